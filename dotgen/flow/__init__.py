@@ -1,0 +1,1 @@
+"""Turn a computation graph into a picture or text that a person can read."""

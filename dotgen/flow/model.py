@@ -1,0 +1,66 @@
+"""A computation graph as plain data, the same for every framework and every output."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Union
+
+from ..dot import GraphError as GraphError
+
+Ref = tuple[str, int]  # the producer's id, and which of its outputs
+Dim = Union[int, str, None]  # a size, a symbol such as "batch", or unknown
+
+ROLES = ("op", "input", "constant", "output", "cut")
+CAPTURED = "Captured"  # the type of an input through which a body reads a value from outside
+SMALL_CONSTANT = 16  # readers keep the elements of a constant that has at most this many
+MAX_DEPTH = 100  # of scopes, of bodies inside bodies, and of lists inside attributes
+
+
+@dataclass
+class Value:
+    """One result of an op. None means unknown; a scalar's shape is `()`."""
+
+    dtype: str | None = None  # "f32", "i64", "bool", or words for what is not a tensor
+    shape: Sequence[Dim] | None = None
+    name: str | None = None
+    id: str | None = None  # where the source numbers its values apart from naming them
+    data: Any = None  # a small constant: a scalar, or a flat list
+    scratch: bool = False  # workspace or a sequencing token, not part of the computation
+    notes: dict[str, Any] = field(default_factory=dict)  # device, strides and the like
+
+
+@dataclass
+class Op:
+    """One node of the source. `attrs` say what it computes and are compared; `notes` are not."""
+
+    id: str
+    type: str
+    inputs: Sequence[Ref | None] = ()  # None is an omitted slot
+    outputs: Sequence[Value] = ()
+    role: str = "op"
+    name: str | None = None  # where people know the op by something other than its id
+    scope: Sequence[str] = ()  # enclosing modules, outermost first; joined by "." they are a path
+    scope_types: Sequence[str] = ()  # the class of each scope, "" where unknown
+    attrs: dict[str, Any] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    input_names: Sequence[str] = ()  # what each input is to the op, such as "weight"; or ""
+    bodies: dict[str, str] = field(default_factory=dict)  # purpose -> the name of a function
+    kind: str | None = None  # the framework's own class of node, such as "call_module"
+    time: float | None = None  # seconds
+    origin: Sequence[str] = ()  # ids of the ops that a compiler pass made this one from
+
+
+@dataclass
+class Function:
+    """A graph of ops. Ids are unique within it, and every input names one of its ops."""
+
+    name: str
+    ops: list[Op] = field(default_factory=list)
+
+
+@dataclass
+class Program:
+    """Functions with distinct names: the entry first, then its bodies and any others."""
+
+    functions: list[Function] = field(default_factory=list)

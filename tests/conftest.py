@@ -1,0 +1,40 @@
+import pytest
+
+import oracle
+from support import GOLDEN, find_dot
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="rewrite tests/golden/")
+
+
+@pytest.fixture(scope="session")
+def dot():
+    """The path of a real `dot`."""
+    return find_dot()
+
+
+@pytest.fixture(scope="session")
+def drawn(dot):
+    """Run a graph or DOT text through real Graphviz, insist on a clean run, and read the SVG."""
+
+    def draw(graph):
+        drawing = oracle.draw(str(graph), dot)
+        assert (drawing.returncode, drawing.warnings, drawing.well_formed) == (0, [], True)
+        return drawing
+
+    return draw
+
+
+@pytest.fixture
+def golden(request):
+    """Compare text with the file of that name in tests/golden/."""
+
+    def compare(name, text):
+        path = GOLDEN / name
+        if request.config.getoption("--update-golden"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode("utf-8"))
+        assert text == path.read_bytes().decode("utf-8")
+
+    return compare

@@ -1,0 +1,34 @@
+"""Paths and optional tools that the tests share."""
+
+import importlib
+import importlib.util
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+GOLDEN = ROOT / "tests" / "golden"
+
+
+def missing(what, reason):
+    """Skip, or fail if $DOTGEN_TEST_REQUIRE (`dot`, `frameworks` or both) demands the tool."""
+    if what in os.environ.get("DOTGEN_TEST_REQUIRE", "").split(","):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason, allow_module_level=True)
+
+
+def find_dot():
+    path = shutil.which(os.environ.get("GRAPHVIZ_DOT") or "dot")
+    if path is None:
+        missing("dot", "needs Graphviz: `dot` is not installed")
+    return path
+
+
+def framework(name):
+    """Import an optional package, for a test module in `interop/`."""
+    if importlib.util.find_spec(name) is None:
+        missing("frameworks", f"needs the optional package {name}")
+    return importlib.import_module(name)
