@@ -1,3 +1,35 @@
 """Write Graphviz DOT in which every string is drawn as typed."""
 
+from .dot import (
+    Cell,
+    Cluster,
+    Field,
+    Graph,
+    GraphError,
+    GraphvizNotFound,
+    Html,
+    Port,
+    Raw,
+    Record,
+    RenderError,
+    Table,
+    Text,
+)
+
 __version__ = "1.0.0"
+
+__all__ = [
+    "Cell",
+    "Cluster",
+    "Field",
+    "Graph",
+    "GraphError",
+    "GraphvizNotFound",
+    "Html",
+    "Port",
+    "Raw",
+    "Record",
+    "RenderError",
+    "Table",
+    "Text",
+]

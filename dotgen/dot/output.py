@@ -1,0 +1,243 @@
+"""Turn a graph's content into DOT, piece by piece.
+
+Each scope has its attributes and defaults first, so that they cover all of it. Ranks and edges
+come last and at the top level, where mentioning a node neither creates nor moves it.
+"""
+
+from __future__ import annotations
+
+from .attributes import lookup, without
+from .errors import GraphError
+from .escape import MAX_COLUMNS, brief, is_ordinary, label_text, quote
+from .labels import COMPASS, Port
+from .markup import Markup
+from .shapes import flat_nodes, settle
+from .store import Caption, Scope, caption
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Hashable, Iterable, Iterator
+
+    from .attributes import Pairs
+    from .store import Store
+
+RANK_KINDS = ("same", "min", "max", "source", "sink")
+_BATCH = 256  # statements in one piece
+_MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
+
+
+class Document:
+    """The DOT of a graph as it is now. Whatever can be refused is refused on construction.
+
+    `omit` names graph attributes to leave out, and `no_records` draws every record as a table.
+    """
+
+    def __init__(self, store: Store, omit: tuple[str, ...] = (), no_records: bool = False) -> None:
+        self.store = store
+        self.root_attrs = without(store.root.attrs, *omit)
+        self.across = (lookup(self.root_attrs, "rankdir") or "") not in ("LR", "RL")
+        self._check_ends()
+        self.implicit = {name: (caption(key, name), ()) for name, key in store.undeclared.items()}
+        self.default_labels: dict[str, str | Markup] = {}
+        groups = self._survey()
+        self.flat: set[str] = set()
+        if store.speller.has_records:
+            self.flat = {*store.names.values()} if no_records else flat_nodes(store, groups)
+        if store.has_ports:
+            self._check_ports()
+
+    def pieces(self) -> Iterator[str]:
+        """The text, in pieces of bounded size."""
+        yield self.store.header
+        yield from self._scopes()
+        for kind, names in self.store.ranks:
+            yield f"  {{rank={kind}; {'; '.join(names)}}}\n"
+        yield from self._edges()
+        yield "}\n"
+
+    def _survey(self) -> list[tuple[str, list[str]]]:
+        """Hand out default labels, add the settings that the content needs, and list the ranks."""
+        store = self.store
+        groups = list(store.ranks)
+        ranked = {name for _, names in groups for name in names}
+        needs = {"compound=true"} if store.speller.is_compound else set()
+        stack: list[tuple[Scope, str | Markup | None, list[str] | None]]
+        stack = [(store.root, None, None)]
+        while stack:
+            scope, label, group = stack.pop()
+            label = label if scope.node_label is None else scope.node_label
+            if group is None and lookup(scope.attrs, "rank") in RANK_KINDS:
+                groups.append(("same", group := []))
+            members = self._members(scope)
+            if len(store.speller.clusters) > 0:
+                stack += [(m, label, group) for m in members if isinstance(m, Scope)]
+            if label is None and group is None and not ranked:
+                continue
+            names = [member for member in members if isinstance(member, str)]
+            if label is not None:
+                self.default_labels.update(dict.fromkeys(names, label))
+            if group is not None:
+                group += names
+            if scope.depth and not ranked.isdisjoint(names):
+                needs.add("newrank=true")  # the old ranking takes the node out of its cluster
+        missing = [n for n in sorted(needs) if lookup(self.root_attrs, n[:-5]) is None]
+        self.root_attrs += tuple(missing)
+        return [group for group in groups if group[1]]
+
+    def _members(self, scope: Scope) -> list[str | Scope]:
+        if scope.depth == 0 and self.implicit:
+            return [*scope.members, *self.implicit]
+        return scope.members
+
+    def _label(self, name: str) -> str | Markup | None:
+        label = (self.store.nodes.get(name) or self.implicit[name])[0]
+        if label is None or type(label) is Caption:
+            return self.default_labels.get(name, label)
+        return label
+
+    def _scopes(self) -> Iterator[str]:
+        store = self.store
+        nodes = {**store.nodes, **self.implicit} if self.implicit else store.nodes
+        simple = not (store.speller.has_records or self.default_labels)
+        root = store.root
+        lines = _opening("  ", self.root_attrs, root.node_defaults, store.edge_defaults)
+        titled = lookup(self.root_attrs, "label") is not None
+        stack = [(iter(self._members(root)), root.node_defaults, titled)]
+        while stack:
+            members, defaults, titled = stack[-1]
+            indent = "  " * min(len(stack), _MAX_INDENT)
+            for member in members:
+                if len(lines) >= _BATCH:
+                    yield "".join(lines)
+                    lines.clear()
+                if not isinstance(member, str):
+                    lines += _cluster_opening(member, indent, titled)
+                    inner = _inherited(defaults + member.node_defaults)
+                    titled = titled or lookup(member.attrs, "label") is not None
+                    stack.append((iter(member.members), inner, titled))
+                    break
+                label, pairs = nodes[member]
+                if simple and type(label) is str:
+                    if len(label) > MAX_COLUMNS or not is_ordinary(label):
+                        pairs = ("label=" + quote(label_text(label)), *pairs)
+                    else:
+                        pairs = (f'label="{label}"', *pairs)
+                elif not simple or label is not None:
+                    flat = member in self.flat
+                    pairs = settle(self._label(member), pairs, defaults, flat, self.across)
+                if pairs:
+                    lines.append(f"{indent}{member} [{', '.join(pairs)}]\n")
+                else:
+                    lines.append(f"{indent}{member}\n")
+            else:
+                stack.pop()
+                if stack:
+                    lines.append("  " * min(len(stack), _MAX_INDENT) + "}\n")
+        yield "".join(lines)
+
+    def _edges(self) -> Iterator[str]:
+        edges, arrow = self.store.edges, self.store.arrow
+        for start in range(0, len(edges), 4 * _BATCH):
+            batch = edges[start : start + 4 * _BATCH]
+            tails, heads, labels, lists = batch[::4], batch[1::4], batch[2::4], batch[3::4]
+            if self.store.has_ports:
+                tails = [end if type(end) is str else self._end(end) for end in tails]
+                heads = [end if type(end) is str else self._end(end) for end in heads]
+            # One test of the whole batch is several times faster than one for each label.
+            if not is_ordinary("".join(filter(None, labels))):
+                labels = [label and label_text(label) for label in labels]
+            lines = []
+            for tail, head, label, pairs in zip(tails, heads, labels, lists):
+                if label is None:
+                    rest = f" [{', '.join(pairs)}]" if pairs else ""
+                    lines.append(f"  {tail} {arrow} {head}{rest}\n")
+                elif pairs:
+                    lines.append(f'  {tail} {arrow} {head} [label="{label}", {", ".join(pairs)}]\n')
+                else:
+                    lines.append(f'  {tail} {arrow} {head} [label="{label}"]\n')
+            yield "".join(lines)
+
+    def _end(self, port: Port) -> str:
+        text = self.store.names[port.key]
+        if port.name is not None:
+            text += ":" + self._ports(text)[port.name]
+        return text if port.compass is None else f"{text}:{port.compass}"
+
+    def _ports(self, name: str) -> dict[Hashable, str]:
+        label = self._label(name)
+        return label.ports if isinstance(label, Markup) else {}
+
+    def _check_ends(self) -> None:
+        store = self.store
+        for name, key in store.undeclared.items():
+            is_cluster = key in store.speller.clusters
+            if store.implicit_nodes and not is_cluster:
+                continue
+            if is_cluster:
+                advice = "; name a node inside it, and pass the cluster as lhead or ltail"
+            else:
+                known = (k for k, n in store.names.items() if n in store.nodes)
+                advice = _near_misses(key, known) or "; add it, or pass implicit_nodes=True"
+            raise GraphError(f"{self._first_use(name)}: there is no node {brief(key)}{advice}")
+
+    def _check_ports(self) -> None:
+        edges, names = self.store.edges, self.store.names
+        for start in range(0, len(edges), 4):
+            for end in edges[start], edges[start + 1]:
+                if type(end) is str or end.name is None:
+                    continue
+                ports = self._ports(names[end.key])
+                if end.name in ports:
+                    continue
+                advice = _near_misses(end.name, ports)
+                if not advice and end.name in COMPASS:
+                    advice = f"; for that side of the node, pass compass={end.name!r}"
+                elif not advice:
+                    advice = f"; it has {brief(list(ports))}" if ports else "; it has none"
+                problem = f"node {brief(end.key)} has no port {brief(end.name)}"
+                raise GraphError(f"{self._edge_name(start)}: {problem}{advice}")
+
+    def _first_use(self, name: str) -> str:
+        edges, names = self.store.edges, self.store.names
+        for start in range(0, len(edges), 4):
+            if name in (
+                names[e.key] if isinstance(e, Port) else e for e in edges[start : start + 2]
+            ):
+                return self._edge_name(start)
+        return "rank"
+
+    def _edge_name(self, start: int) -> str:
+        keys = {name: key for key, name in self.store.names.items()}
+        ends = self.store.edges[start : start + 2]
+        tail, head = (brief(end.key if isinstance(end, Port) else keys[end]) for end in ends)
+        return f"edge {tail} {self.store.arrow} {head}"
+
+
+def _inherited(pairs: Pairs) -> Pairs:
+    """Only the defaults that `settle` reads, so that the list does not grow with the depth."""
+    last = {pair[:6]: pair for pair in pairs if pair.startswith(("shape=", "style="))}
+    return tuple(last.values())
+
+
+def _opening(indent: str, attrs: Pairs, nodes: Pairs, edges: Pairs = ()) -> list[str]:
+    lists = (("graph", attrs), ("node", nodes), ("edge", edges))
+    return [f"{indent}{word} [{', '.join(pairs)}]\n" for word, pairs in lists if pairs]
+
+
+def _cluster_opening(cluster: Scope, indent: str, titled: bool) -> list[str]:
+    attrs = cluster.attrs
+    if titled and lookup(attrs, "label") is None:
+        attrs += ('label=""',)  # or it would inherit the title of what is round it
+    lines = [f"{indent}subgraph {cluster.name} {{\n"]
+    lines += _opening(indent + "  ", attrs, cluster.node_defaults)
+    if not cluster.members:  # Graphviz draws no empty cluster; no key gives a name with a `&`
+        lines.append(f'{indent}  "&{cluster.name}" [label="", shape=point, style=invis]\n')
+    return lines
+
+
+def _near_misses(wanted: Hashable, known: Iterable[Hashable]) -> str:
+    from difflib import get_close_matches
+
+    by_text = {str(key)[:100].lower(): key for key in known}
+    close = get_close_matches(str(wanted)[:100].lower(), by_text)
+    return f"; did you mean {' or '.join(brief(by_text[t]) for t in close)}?" if close else ""

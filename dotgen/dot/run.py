@@ -1,0 +1,133 @@
+"""Find and run Graphviz. The modules this takes are imported late, as most programs never do."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .errors import GraphError, GraphvizNotFound, RenderError
+from .escape import brief, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_INSTALL = (
+    "Install Graphviz itself, not the pip package (apt install graphviz, brew install graphviz, "
+    "conda install graphviz, or see graphviz.org/download), or set GRAPHVIZ_DOT to its `dot`. "
+    "Saving as .dot works without it."
+)
+
+
+def find_program(executable: str | os.PathLike[str] | None) -> str:
+    """The path of `executable`, else of $GRAPHVIZ_DOT, else of `dot` on PATH."""
+    import shutil
+
+    wanted = os.fsdecode(executable or os.environ.get("GRAPHVIZ_DOT") or "dot")
+    found = shutil.which(wanted)
+    if found is None and sys.platform == "win32":
+        found = shutil.which(wanted + ".bat")  # conda's; PATHEXT may not list it
+    if found is None:
+        where = "on PATH" if wanted == "dot" else "or is not executable"
+        raise GraphvizNotFound(f"the Graphviz program {wanted!r} was not found {where}. {_INSTALL}")
+    return found
+
+
+def run_graphviz(
+    source: bytes,
+    format: str,
+    engine: str,
+    executable: str | os.PathLike[str] | None,
+    timeout: float | None,
+) -> tuple[bytes, str]:
+    """Pipe DOT through Graphviz. Give the picture, and the warnings that came with it."""
+    import subprocess
+
+    if timeout is not None and not timeout > 0:
+        raise GraphError(f"timeout must be a positive number of seconds, not {brief(timeout)}")
+    options = ["-K" + _word("engine", engine), "-T" + _word("format", format)]
+    program = find_program(executable)
+    is_wrapper = _is_script(program)
+    try:
+        child = subprocess.Popen(
+            [program, *options],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # A wrapper gets a group, so that we can end the real dot too. Otherwise dot stays in
+            # our group, so that whatever ends all of us ends it as well.
+            start_new_session=is_wrapper,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        cause = f"the Graphviz program {program!r} cannot be started: {error.strerror}"
+        raise GraphvizNotFound(f"{cause}. {_INSTALL}") from error
+    with child:
+        try:
+            # The system cannot wait for more than 24 days at a time.
+            output, errors = child.communicate(source, timeout and min(timeout, 2e6))
+        except subprocess.TimeoutExpired as error:
+            _end_child(child, is_wrapper)
+            stderr = (error.stderr or b"").decode("utf-8", "replace")
+            raise RenderError(f"Graphviz timed out after {timeout:g} s", stderr) from None
+        except BaseException:
+            _end_child(child, is_wrapper)
+            raise
+    stderr = errors.decode("utf-8", "replace")
+    if child.returncode or not output:  # after an error, dot may still write a wrong picture
+        raise RenderError(_failure(child.returncode, stderr), stderr, child.returncode)
+    return output, stderr.strip()
+
+
+def _word(what: str, value: object) -> str:
+    """Check an option, which on Windows may pass through the shell that runs dot.bat."""
+    if (
+        not isinstance(value, str)
+        or not value
+        or not all(c.isalnum() or c in "_-.:" for c in value)
+    ):
+        raise GraphError(f"{brief(value)} is not the name of a Graphviz {what}")
+    return text_of(value)
+
+
+def _is_script(program: str) -> bool:
+    try:
+        with open(program, "rb") as file:
+            return file.read(2) == b"#!" or program.lower().endswith((".bat", ".cmd"))
+    except OSError:
+        return False
+
+
+def _end_child(child: Popen[bytes], is_wrapper: bool) -> None:
+    import contextlib
+    import signal
+    import subprocess
+
+    if is_wrapper:
+        with contextlib.suppress(OSError):  # it may have ended by itself
+            if sys.platform == "win32":
+                command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+                flags = subprocess.CREATE_NO_WINDOW
+                subprocess.run(command, capture_output=True, creationflags=flags, check=False)
+            else:
+                os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    child.wait()
+
+
+def _failure(code: int, stderr: str) -> str:
+    import signal
+
+    if code < 0:
+        names = {number.value: number.name for number in signal.Signals}
+        what = f"crashed with signal {names.get(-code, -code)}"
+    elif code >= 0xC0000000:  # how Windows reports a crash
+        what = f"crashed with status {code:#x}"
+    else:
+        what = f"failed with exit code {code}" if code else "wrote nothing"
+    lines = stderr.splitlines()
+    errors = [line for line in lines if line.startswith("Error")]  # warnings may come first
+    said = "".join(
+        c if c.isprintable() else "?" for c in " ".join(" ".join(errors or lines).split())[:400]
+    )
+    return f"Graphviz {what}: {said}" if said else f"Graphviz {what}"

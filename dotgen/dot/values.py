@@ -1,0 +1,87 @@
+"""Check attribute names and values, and choose the spelling that each attribute needs."""
+
+from __future__ import annotations
+
+from .errors import GraphError
+from .escape import (
+    MAX_RUN,
+    brief,
+    name_text,
+    stored_text,
+    text_of,
+    token,
+    tooltip_text,
+    xml_text,
+)
+
+_UNESCAPED = ("fontname", "labelfontname", "face", "stylesheet")  # SVG gets them as they are
+
+
+def attribute_name(name: str) -> str:
+    """The name that Graphviz knows: `class_` is `class`."""
+    return text_of(name).removesuffix("_")
+
+
+def scalar(name: str, value: object) -> str:
+    """The text of a string, a finite number or a bool, be it Python's or numpy's."""
+    if isinstance(value, str):
+        if name in _UNESCAPED and any(char in value for char in '"<>&'):
+            raise GraphError(f'{name}={brief(value)} would break the SVG: leave out " < > and &')
+        return text_of(value)
+    kind = getattr(getattr(value, "dtype", None), "kind", "")
+    if getattr(value, "ndim", 0) == 0 and kind != "c":
+        if isinstance(value, bool) or kind == "b":
+            return "true" if value else "false"
+        if hasattr(value, "__index__") and kind != "f":
+            return str(value.__index__())
+        if hasattr(value, "__float__") and not isinstance(value, complex):
+            # numpy's float32(0.1) prints as 0.1, but converts to 0.10000000149011612.
+            number = float(str(value) if kind == "f" else value)
+            if number - number == 0:
+                return repr(number)
+    raise GraphError(
+        f"{name} must be a str, a finite number, a bool or a Cluster of this graph, "
+        f"not {brief(value)}"
+    )
+
+
+def dot_value(name: str, value: object) -> str:
+    """The value of an attribute that is not a label, as a DOT token."""
+    text = scalar(name, value)
+    if name.endswith("tooltip"):
+        return token(tooltip_text(text))
+    if name.endswith(("href", "URL")):
+        return token(xml_text(text))
+    if name == "id" or name.endswith("target"):
+        return token(name_text(text))
+    if name == "class":
+        return token(stored_text(text.replace("&", "&amp;")))
+    if name == "charset" and text.lower() not in ("utf-8", "utf8"):
+        raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")
+    if not isinstance(value, str) and "e" not in text and len(text) < 30:
+        return text  # a numeral; DOT has none with an exponent
+    return token(stored_text(text))
+
+
+def html_attribute(name: str, value: object) -> str:
+    """An attribute of a tag in an HTML label, with the space before it."""
+    name = attribute_name(name).lower()
+    if not (name.isascii() and name.replace("-", "").isalpha() and name[0] != "-"):
+        raise GraphError(f"{brief(name)} cannot be an attribute of a table or cell")
+    text = scalar(name, value)
+    if name in ("tooltip", "title"):
+        text = xml_text(text.replace("\t", "    "))
+    elif name in ("href", "id", "target"):  # decoded once here, then copied into the SVG
+        text = xml_text(text).replace("&", "&amp;")
+    else:
+        text = xml_text(text)
+    return f' {name.upper()}="{text}"'
+
+
+def check_tag(attributes: str) -> None:
+    """Refuse a tag that Graphviz cannot read. Unlike text, it cannot be written in pieces."""
+    if len(attributes.encode("utf-8")) > MAX_RUN:
+        raise GraphError(
+            f"the attributes {brief(attributes.strip())} of a table or cell are too long "
+            f"for Graphviz: the limit is {MAX_RUN:,} bytes"
+        )
