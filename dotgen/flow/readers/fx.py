@@ -19,11 +19,15 @@ _LIFTED = {
     "CONSTANT_TENSOR": "Constant",
     "CUSTOM_OBJ": "Constant",
 }
-_PURPOSES = {"cond": ("true", "false"), "while_loop": ("cond", "body")}
+_PURPOSES = {
+    "cond": ("true", "false"),
+    "while_loop": ("cond", "body"),
+    "autograd_function_apply": ("forward", "backward"),
+    "flex_attention": ("score_mod", "mask_mod"),
+}
 _TRACED_CONSTANT = re.compile(r"_tensor_constant\d+|lifted_tensor_\d+")
-_IN_PLACE = re.compile(
-    r"(__)?(setitem|delitem|i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift))(__)?"
-)
+_AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
+_ON_NODE = re.compile(r" on node '\w+'$")
 
 
 @dataclass
@@ -53,7 +57,11 @@ def read(source: Any) -> Program:
 
 
 def _graph_of(source: object) -> Any:
-    for candidate in (source, getattr(source, "graph", None)):
+    try:
+        held = getattr(source, "graph", None)
+    except RuntimeError:  # a TorchScript module with no `forward`
+        return None
+    for candidate in (source, held):
         if all(hasattr(type(candidate), name) for name in ("nodes", "owning_module")):
             return candidate
     return None
@@ -153,9 +161,9 @@ class _Reader:
                 op.outputs[0].data = values.small_data(self.graph.exported.constants.get(op.name))
         elif spec is not None:
             op.outputs[0].scratch = spec.kind.name == "TOKEN"
-        elif values.is_parameter(example):
+        elif values.is_parameter(example) or _lifted_parameter(self.graph.module, op):
             op.type, op.role = "Parameter", "constant"
-        elif source is not None and values.is_tensor(example) and places.is_module_state(source):
+        elif source is not None and values.is_tensor(example) and self.paths.is_state(source):
             op.type, op.role = "Buffer" if "._buffers[" in source else "Constant", "constant"
         if source is not None and op.name is None:
             op.name = self.paths.clean(source) if op.role == "constant" else None
@@ -198,7 +206,9 @@ class _Reader:
         names = [argument.name for argument in getattr(schema, "arguments", ())]
         names += [f"arg{index}" for index in range(len(names), len(args))]
         operands = self.operands(op, [*zip(names, args), *kwargs.items()])
-        if target in (operator.getitem, operator.setitem) and len(args) > 1:
+        if isinstance(op.attrs.get("assert_msg"), str):  # export names a node in its messages
+            op.attrs["assert_msg"] = _ON_NODE.sub("", op.attrs["assert_msg"])
+        if (target is operator.getitem or target is operator.setitem) and len(args) > 1:
             if isinstance(args[1], tuple) and "arg1" in op.attrs:
                 op.attrs["arg1"] = values.subscript(args[1])
             elif target is operator.getitem and values.is_node(args[0]):
@@ -235,7 +245,9 @@ class _Reader:
         # compile flattens targets, so there only the class shows that the entry is this module.
         if listed or (cls == op.type and path != self.paths.clean(path)):
             return stack
-        return [*stack, (node.target, op.type)]
+        # A node that a pass inserted may carry its neighbour's stack.
+        owners = [entry for entry in stack if node.target.startswith(entry[0] + ".")]
+        return [*owners, (node.target, op.type)]
 
     def operands(self, op: Op, arguments: list[tuple[str, Any]]) -> list[Any]:
         """Sort arguments into the op's inputs and attrs, and return the nodes among them."""
@@ -252,6 +264,16 @@ class _Reader:
         op.inputs = [(node.name, 0) for _, node in found]
         op.input_names = [path for path, _ in found]
         return [node for _, node in found]
+
+
+def _lifted_parameter(module: Any, op: Op) -> bool:
+    """Away from its signature, an exported graph marks a parameter only by the prefix `p_`.
+
+    An argument may be named so too, but would hardly also require a gradient.
+    """
+    meta = getattr(module, "meta", None)
+    exported = isinstance(meta, dict) and "inline_constraints" in meta
+    return exported and op.id.startswith("p_") and bool(op.outputs[0].notes.get("requires_grad"))
 
 
 def _outputs(node: Any) -> list[Value]:
@@ -302,10 +324,10 @@ def _mutates(op: Op, target: Any, args: Any, kwargs: Any) -> bool:
     function = getattr(target, "__code__", None)
     if function is not None and dict(zip(function.co_varnames, args)).get("inplace") is True:
         return True
-    if _IN_PLACE.fullmatch(op.type):  # but `size += 1` only rebinds a number
-        return all(value.dtype is None or value.shape is not None for value in op.outputs) or (
-            "item" in op.type
-        )
+    if op.type.strip("_") in ("setitem", "delitem"):
+        return True
+    if _AUGMENTED.fullmatch(op.type.strip("_")):  # but `size += 1` only rebinds a number
+        return all(value.dtype is None or value.shape is not None for value in op.outputs)
     keyword = getattr(target, "__module__", None) == "_operator"  # and_, or_, not_, is_
     return op.type.endswith("_") and not op.type.endswith("__") and not keyword
 

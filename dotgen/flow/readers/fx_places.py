@@ -19,7 +19,7 @@ _ROOT = re.compile(
 )
 _REGISTRY = re.compile(r"\._(?:modules|parameters|buffers)(?=[\[.])")
 _STEP = re.compile(r"\['([^']*)'\]|\[(\d+)\]|, '([^']*)'\)")
-_MANGLED = re.compile(r"([LG])_(\w+?)((?:_(?:modules|parameters|buffers)_\w+?)+)_")
+_MANGLED = re.compile(r"([LG])_(\w+?)((?:_(?:modules|parameters|buffers)_\w+?)*)_")
 _MANGLED_STEP = re.compile(r"_(modules|parameters|buffers)_")
 _OWN_NAME = re.compile(r"[^.]+(?:\.\d+)*$")
 _FRAME = re.compile(r'^\s*File "(.*)", line (\d+)', re.MULTILINE)
@@ -42,10 +42,6 @@ def expression(node: Any) -> str | None:
     return f"{match[1]}['{match[2]}']{steps}"
 
 
-def is_module_state(expression: str) -> bool:
-    return expression.startswith("L['self'].") or _REGISTRY.search(expression) is not None
-
-
 def input_name(expression: str) -> str:
     """`mask` for L['kwargs']['mask'], and `x.size()[0]` for L['x'].size()[0]."""
     return re.sub(r"\b[LG](?:\['kwargs'\])?\['([^']*)'\]", r"\1", expression)
@@ -54,8 +50,10 @@ def input_name(expression: str) -> str:
 def module_stack(node: Any) -> list[tuple[str, str]]:
     """The raw path and the bare class name of each module that was running, outermost first."""
     stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack") or {}
-    modules = []
+    modules: list[tuple[str, str]] = []
     for path, cls in stack.values():
+        if modules and path.startswith("G[") and _split(path)[0] != _split(modules[0][0])[0]:
+            continue  # a global helper, often a function dressed as a module; export omits it too
         if isinstance(cls, type):
             if hasattr(cls, "named_modules"):  # compile also lists some plain functions
                 modules.append((path, cls.__name__))
@@ -74,12 +72,17 @@ class Paths:
             source = expression(node)
             if source is not None and _REGISTRY.search(source):
                 raw.add(source)
-        roots = {_split(path)[0] for path in raw} - {""}
+        self._roots = roots = {_split(path)[0] for path in raw} - {""}
         # A compiled function may use several models, which only their variables tell apart.
         models = {_dotted(input_name(root)) for root in roots if root.startswith("L")}
         models = models or {_dotted(input_name(root)) for root in roots}
         self._model = models.pop() if len(models) == 1 else "self"
         self._scopes: dict[tuple[tuple[str, str], ...], tuple[tuple[str, ...], ...]] = {}
+
+    def is_state(self, expression: str) -> bool:
+        """Whether the expression reaches into a model, as opposed to naming an argument."""
+        root, rest = _split(expression)
+        return bool(rest) and (root in self._roots or root == "L['self']")
 
     def clean(self, path: str) -> str:
         root, rest = _split(path)

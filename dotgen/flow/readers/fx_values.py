@@ -56,7 +56,7 @@ def describe(thing: Any) -> Value:
         return Value(kind, notes={"value": str(thing)})
     if not is_tensor(thing):
         return Value(type_word(type(thing)))
-    value = Value(short_dtype(str(thing.dtype)))
+    value = Value(_dtype(thing.dtype))
     if hasattr(thing, "device"):
         value.notes["device"] = str(thing.device)
     value.notes["requires_grad"] = bool(thing.requires_grad)
@@ -78,6 +78,10 @@ def describe(thing: Any) -> Value:
 def type_word(cls: type) -> str:
     plain = cls.__name__.removeprefix("immutable_")  # fx's frozen list and dict
     return "None" if plain == "NoneType" else plain
+
+
+def _dtype(dtype: object) -> str:
+    return short_dtype(str(dtype).removeprefix("torch."))
 
 
 def _dim(size: object) -> int | str:
@@ -188,7 +192,7 @@ def _word(thing: Any) -> str:
     """Never falls back on `repr`, which may hold an address or read a fake tensor."""
     cls = type(thing)
     if cls.__module__ == "torch" and cls.__name__ == "dtype":
-        return short_dtype(str(thing))
+        return _dtype(thing)
     if cls.__module__ == "torch" and cls.__name__ in _TORCH_WORDS + _SYMBOLS:
         return str(thing).removeprefix("torch.")
     if isinstance(thing, (str, complex, range)):
