@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from .errors import GraphError, GraphvizNotFound, RenderError
+from .errors import GraphError, GraphvizNotFound
 from .escape import MAX_COLUMNS, brief, clean, name_text, text_of, token, wrap
 from .files import format_of, write_file
 from .labels import Port
 from .markup import Markup, prepare_label
-from .output import RANK_KINDS, Document
+from .output import Document
+from .ranks import RANK_KINDS
 from .run import run_graphviz
 from .store import Scope, Store, caption
 
@@ -230,18 +231,8 @@ class Graph(_Container):
             return map(str.encode, Document(self._store).pieces())
         # Graphviz scales an SVG drawing by dpi but not its viewBox, which then cuts it off.
         omit = ("dpi", "resolution") if text_of(format).lower().startswith("svg") else ()
-
-        def run(no_records: bool) -> tuple[bytes, str]:
-            source = b"".join(map(str.encode, Document(self._store, omit, no_records).pieces()))
-            return run_graphviz(source, format, engine, executable, timeout)
-
-        try:
-            picture, said = run(no_records=False)
-        except RenderError as error:
-            # An edge between clusters can end up flat although nothing in the graph asks for it.
-            if error.returncode != 1 or "has a record shape" not in error.stderr:
-                raise
-            picture, said = run(no_records=True)
+        source = b"".join(map(str.encode, Document(self._store, omit).pieces()))
+        picture, said = run_graphviz(source, format, engine, executable, timeout)
         if said:
             import warnings
 

@@ -138,7 +138,8 @@ def _record(fields: list[object], draft: _Draft) -> str:
                 text = field_text(text.text, LINE_ENDS[text.align])
             else:
                 text = field_text(text)
-            parts.append(text if field.port is None else f"<{_port(field.port, draft)}> {text}")
+            # A space after the port would make Graphviz drop the first space in non-ASCII text.
+            parts.append(text if field.port is None else f"<{_port(field.port, draft)}>{text}")
         elif isinstance(field, list):
             parts.append(f"{{{_record(field, draft)}}}")
         else:
@@ -202,6 +203,8 @@ def _tag_attributes(attrs: dict[str, object], draft: _Draft) -> str:
             text += spelled
         else:
             text += html_attribute(name, value)
+    if (' TOOLTIP="' in text or ' TITLE="' in text) and ' HREF="' not in text:
+        text += ' HREF=""'  # or the tooltip is left out
     if len(text) > MAX_RUN // 4:
         check_tag(text)
     return text

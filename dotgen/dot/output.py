@@ -11,7 +11,8 @@ from .errors import GraphError
 from .escape import MAX_COLUMNS, brief, is_ordinary, label_text, quote
 from .labels import COMPASS, Port
 from .markup import Markup
-from .shapes import flat_nodes, settle
+from .ranks import RANK_KINDS, flat_ends, is_true, merge_ranks
+from .shapes import settle
 from .store import Caption, Scope, caption
 
 TYPE_CHECKING = False
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from .attributes import Pairs
     from .store import Store
 
-RANK_KINDS = ("same", "min", "max", "source", "sink")
 _BATCH = 256  # statements in one piece
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
 
@@ -29,20 +29,19 @@ _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square
 class Document:
     """The DOT of a graph as it is now. Whatever can be refused is refused on construction.
 
-    `omit` names graph attributes to leave out, and `no_records` draws every record as a table.
+    `omit` names graph attributes to leave out.
     """
 
-    def __init__(self, store: Store, omit: tuple[str, ...] = (), no_records: bool = False) -> None:
+    def __init__(self, store: Store, omit: tuple[str, ...] = ()) -> None:
         self.store = store
         self.root_attrs = without(store.root.attrs, *omit)
         self.across = (lookup(self.root_attrs, "rankdir") or "") not in ("LR", "RL")
         self._check_ends()
         self.implicit = {name: (caption(key, name), ()) for name, key in store.undeclared.items()}
         self.default_labels: dict[str, str | Markup] = {}
-        groups = self._survey()
-        self.flat: set[str] = set()
-        if store.speller.has_records:
-            self.flat = {*store.names.values()} if no_records else flat_nodes(store, groups)
+        self.ranks = merge_ranks(store.ranks)
+        self.flat = flat_ends(store, self.ranks) if store.speller.has_records else set()
+        self._survey()
         if store.has_ports:
             self._check_ports()
 
@@ -50,39 +49,39 @@ class Document:
         """The text, in pieces of bounded size."""
         yield self.store.header
         yield from self._scopes()
-        for kind, names in self.store.ranks:
+        for kind, names in self.ranks:
             yield f"  {{rank={kind}; {'; '.join(names)}}}\n"
         yield from self._edges()
         yield "}\n"
 
-    def _survey(self) -> list[tuple[str, list[str]]]:
-        """Hand out default labels, add the settings that the content needs, and list the ranks."""
-        store = self.store
-        groups = list(store.ranks)
-        ranked = {name for _, names in groups for name in names}
-        needs = {"compound=true"} if store.speller.is_compound else set()
-        stack: list[tuple[Scope, str | Markup | None, list[str] | None]]
-        stack = [(store.root, None, None)]
+    def _survey(self) -> None:
+        """Hand out what scopes give to their nodes, and add the settings that the content needs."""
+        speller = self.store.speller
+        # The default ranking takes a ranked node out of its cluster, and can leave an edge between
+        # clusters flat, which loses it if an end is a record.
+        new_rank = speller.has_records and bool(speller.clusters)
+        if new_rank and not is_true(lookup(self.root_attrs, "newrank") or "true"):
+            self.flat.update(self.store.nodes, self.implicit)
+        ranked = {name for _, names in self.ranks for name in names}
+        stack: list[tuple[Scope, str | Markup | None, bool]] = [(self.store.root, None, False)]
         while stack:
-            scope, label, group = stack.pop()
+            scope, label, one_rank = stack.pop()
             label = label if scope.node_label is None else scope.node_label
-            if group is None and lookup(scope.attrs, "rank") in RANK_KINDS:
-                groups.append(("same", group := []))
+            one_rank = one_rank or lookup(scope.attrs, "rank") in RANK_KINDS
             members = self._members(scope)
-            if len(store.speller.clusters) > 0:
-                stack += [(m, label, group) for m in members if isinstance(m, Scope)]
-            if label is None and group is None and not ranked:
-                continue
-            names = [member for member in members if isinstance(member, str)]
-            if label is not None:
-                self.default_labels.update(dict.fromkeys(names, label))
-            if group is not None:
-                group += names
-            if scope.depth and not ranked.isdisjoint(names):
-                needs.add("newrank=true")  # the old ranking takes the node out of its cluster
-        missing = [n for n in sorted(needs) if lookup(self.root_attrs, n[:-5]) is None]
-        self.root_attrs += tuple(missing)
-        return [group for group in groups if group[1]]
+            if speller.clusters:
+                stack += [(m, label, one_rank) for m in members if isinstance(m, Scope)]
+            names = (member for member in members if isinstance(member, str))
+            if label is not None or one_rank or ranked:
+                for name in names:
+                    new_rank = new_rank or (scope.depth > 0 and name in ranked)
+                    if label is not None:
+                        self.default_labels[name] = label
+                    if one_rank:
+                        self.flat.add(name)
+        for setting, needed in ("compound", speller.is_compound), ("newrank", new_rank):
+            if needed and lookup(self.root_attrs, setting) is None:
+                self.root_attrs += (f"{setting}=true",)
 
     def _members(self, scope: Scope) -> list[str | Scope]:
         if scope.depth == 0 and self.implicit:
@@ -97,7 +96,7 @@ class Document:
 
     def _scopes(self) -> Iterator[str]:
         store = self.store
-        nodes = {**store.nodes, **self.implicit} if self.implicit else store.nodes
+        nodes = store.nodes
         simple = not (store.speller.has_records or self.default_labels)
         root = store.root
         lines = _opening("  ", self.root_attrs, root.node_defaults, store.edge_defaults)
@@ -116,7 +115,7 @@ class Document:
                     titled = titled or lookup(member.attrs, "label") is not None
                     stack.append((iter(member.members), inner, titled))
                     break
-                label, pairs = nodes[member]
+                label, pairs = nodes.get(member) or self.implicit[member]
                 if simple and type(label) is str:
                     if len(label) > MAX_COLUMNS or not is_ordinary(label):
                         pairs = ("label=" + quote(label_text(label)), *pairs)
@@ -239,5 +238,6 @@ def _near_misses(wanted: Hashable, known: Iterable[Hashable]) -> str:
     from difflib import get_close_matches
 
     by_text = {str(key)[:100].lower(): key for key in known}
-    close = get_close_matches(str(wanted)[:100].lower(), by_text)
+    text = str(wanted)[:100].lower()
+    close = [text] if text in by_text else get_close_matches(text, by_text)
     return f"; did you mean {' or '.join(brief(by_text[t]) for t in close)}?" if close else ""

@@ -1,0 +1,148 @@
+"""One small example of each feature, with its DOT in tests/golden/writer/.
+
+`pytest tests/writer/test_golden.py --update-golden` rewrites the files.
+"""
+
+import pytest
+
+from dotgen import Cell, Field, Graph, Html, Port, Raw, Record, Table, Text
+
+
+def basics():
+    g = Graph("pipeline", comment="Made by a test.\nDo not edit.")
+    g.node("load")
+    g.node("train", "Train the model", shape="box")
+    g.edge("load", "train", "batches", style="dashed")
+    return g
+
+
+def undirected_and_strict():
+    g = Graph(directed=False, strict=True, implicit_nodes=True)
+    g.edge("a", "b")
+    g.edge("b", "a")
+    g.edge("b", ("c", 0))
+    return g
+
+
+def keys():
+    g = Graph()
+    for key in ["relu", "dense/BiasAdd:0", "Edge", 1, "1", ("fc", 0), "%3", 'say "hi"', 2.5, ""]:
+        g.node(key)
+    g.edge(1, "1")
+    return g
+
+
+def values():
+    g = Graph()
+    g.node("a", width=1.5, height=1e-07, fixedsize=False, peripheries=2, color=None)
+    g.node("b", class_="hot", color="#3366cc", style="filled,bold", fillcolor="navy:white")
+    g.node("c", tooltip="C:\\new\n<x>", href="/find?a=1&b=2", **{"my data": 'a "b"'})
+    g.edge("a", "b", key=0)
+    return g
+
+
+def defaults():
+    g = Graph()
+    g.node("before")
+    inner = g.cluster("inner")
+    inner.node("inside")
+    inner.node_defaults(color="blue")
+    g.edge("before", "inside")
+    g.attrs(rankdir="TB", nodesep=0.5)
+    g.attrs(rankdir="LR")
+    g.node_defaults(shape="box")
+    g.edge_defaults(arrowhead="vee")
+    return g
+
+
+def updates():
+    g = Graph()
+    g.node("a", "old", color="red", style="bold", shape="box")
+    g.update_node("a", label="new", color="green", style=None)
+    return g
+
+
+def clusters():
+    g = Graph()
+    g.attrs(label="Model")
+    encoder = g.cluster("encoder", style="rounded")
+    encoder.node("embed")
+    encoder.cluster().node("attend")
+    g.cluster("empty")
+    g.node("x")
+    g.edge("x", "embed", lhead=encoder)
+    g.edge("embed", "attend")
+    return g
+
+
+def ranks():
+    g = Graph(implicit_nodes=True)
+    g.cluster("left").node("a")
+    g.edge("a", "b")
+    g.edge("b", "c")
+    g.rank("a", "b")
+    g.rank("c", kind="sink")
+    return g
+
+
+def text():
+    g = Graph()
+    g.node("literal", 'C:\\new "a" &amp; <b>')
+    g.node("stand-ins", "\x1b[0m\r\n\udce9")
+    g.node("left", Text("def f(x):\n    return x", align="left"), shape="box")
+    g.node("styled", Text("a < b", bold=True, italic=True, color="red", size=10))
+    g.node("runs", Cell([Text("Conv", bold=True), " 3x3\nstride 2"]))
+    g.node("on a record", "int | None", shape="record")
+    return g
+
+
+def records():
+    g = Graph()
+    g.node("conv", Record(["Conv<3x3>", [Field("{64,3}", port="y:0"), Field("mask", port="m")]]))
+    g.node("add", Record(Field("a", port=0), Field("b", port=1)), shape="Mrecord")
+    g.edge(Port("conv", "y:0"), Port("add", 0))
+    g.edge(Port("conv", "m", compass="s"), Port("add", 1, compass="n"))
+    return g
+
+
+def flat_records():
+    g = Graph()
+    g.node("a", Record("x", ["y", Field("z", port="out")]), shape="Mrecord")
+    g.node("b", "plain", shape="record")
+    g.rank("a", "b")
+    g.edge(Port("a", "out"), "b")
+    return g
+
+
+def tables():
+    g = Graph()
+    title = Cell(Text("MatMul", bold=True), colspan=2, port="in", bgcolor="lightblue")
+    inner = Table([[1, 2]], border=0)
+    g.node("fc", Table([[title], ["shape", (8, 16)], ["axes", inner]], cellspacing=0))
+    g.node("x", Table([[Cell(Text("two\nlines", align="left"), tooltip="a & b")]]), shape="box")
+    g.edge("x", Port("fc", "in"))
+    return g
+
+
+def verbatim():
+    g = Graph()
+    g.node("html", Html('<TABLE><TR><TD PORT="p">x<SUB>1</SUB></TD></TR></TABLE>'), shape="plain")
+    g.node("raw", Raw(r"<q> \N|left\l"), shape="record")
+    g.edge(Port("html", "p"), Port("raw", "q"), Raw(r"\T to \H"))
+    return g
+
+
+EXAMPLES = [
+    *(basics, undirected_and_strict, keys, values, defaults, updates, clusters, ranks),
+    *(text, records, flat_records, tables, verbatim),
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_text_is_as_recorded(golden, example):
+    golden(f"writer/{example.__name__}.dot", str(example()))
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_graphviz_draws_it_without_a_warning(drawn, example):
+    assert drawn(example()).nodes

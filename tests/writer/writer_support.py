@@ -1,0 +1,49 @@
+"""What the writer's tests share.
+
+They use only the public API, because tests/test_vendor.py runs them again with `dotgen` standing
+for a renamed copy and for the single file.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import dotgen
+from support import DATA
+
+
+def load_cases(name):
+    return json.loads((DATA / "text" / name).read_text(encoding="utf-8"))
+
+
+def expand(value):
+    """The string that an entry of the data files stands for."""
+    if isinstance(value, str):
+        return value
+    return value["text"] if "text" in value else value["repeat"] * value["times"]
+
+
+def with_stand_ins(text):
+    """The rules of docs/writer.md, stated apart from the writer's code."""
+    text = re.sub(r"\r\n?", "\n", text)
+    unwritable = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+    return re.sub(unwritable, lambda match: repr(match[0])[1:-1], text)
+
+
+def lines_of(text):
+    """The lines that SVG shows for a label. An empty one has no element."""
+    return re.findall("[^\n]{1,1000}", with_stand_ins(text))
+
+
+def python_command(code):
+    """A fresh interpreter that runs `code` with the writer under test imported as `dotgen`."""
+    start = f"import sys; sys.path[:0] = {sys.path!r}; import {dotgen.__name__} as dotgen\n"
+    return [sys.executable, "-S", "-c", start + code]
+
+
+def run_python(code, env=(), **options):
+    options.setdefault("stdout", subprocess.PIPE)
+    environment = {**os.environ, **dict(env)}
+    return subprocess.run(python_command(code), env=environment, check=True, **options).stdout
