@@ -64,11 +64,13 @@ def merge_repeated_calls(ops: Sequence[Op]) -> None:
         if op.role != "constant":
             done.add(op.type)
             done.update(ref for ref in op.inputs if ref and ref[0] in weights)
-    parents = {scope[:length] for scope in work for length in range(len(scope))}
     first_calls = {}
     for scope, done in work.items():
         match = _CALLED_AGAIN.fullmatch(scope[-1])
-        if match and scope not in parents and work.get((*scope[:-1], match[1])) == done:
+        if match and work.get((*scope[:-1], match[1])) == done:
             first_calls[scope] = (*scope[:-1], match[1])
+    for scope in work:
+        for length in range(1, len(scope)):
+            first_calls.pop(scope[:length], None)
     for op in legacy:
         op.scope = first_calls.get(tuple(op.scope), op.scope)

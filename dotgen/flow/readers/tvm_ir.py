@@ -163,7 +163,9 @@ class _Builder:
         table, walk = self.table, self.walk
         variables = {node: node for node in nodes if table.kind(node) in VARIABLES}
         for variable, value in walk.bound.items():
-            target = walk.target[value]
+            target = walk.target.get(value)
+            if target is None:  # a variable of a pattern, which nothing reads
+                continue
             # `b = a` computes nothing, so it only gives the op a further name.
             if table.kind(value) in VARIABLES or target in variables:
                 self.ops[target].notes.setdefault("aliases", []).append(table.name(variable))

@@ -79,7 +79,8 @@ class Table:
         node = self.nodes[index]
         if "repr_b64" not in node:
             return node.get("repr_str", "") if self.is_relay else node.get("data")
-        return self.decode(index, node["repr_b64"]).decode("utf-8", "backslashreplace")
+        # Relay's spelling of text that is not printable ASCII. Eight bytes of length come first.
+        return self.decode(index, node["repr_b64"])[8:].decode("utf-8", "backslashreplace")
 
     def decode(self, index: int, encoded: Any, limit: int = 4096) -> bytes:
         """The start of some base64."""

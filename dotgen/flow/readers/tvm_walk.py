@@ -62,6 +62,7 @@ class Walk:
         self.table, self.free_in = table, free_in
         self.params = set(params)
         self.bound: dict[int, int] = {}  # variable -> expression, in order of binding
+        self.matched: dict[int, int] = {}  # a variable's place in a pattern -> what is matched
         self.operands: dict[int, list[int]] = {}  # in dependency order
         self.target: dict[int, int] = {}
         if len(self.params) < len(params):
@@ -144,9 +145,25 @@ class Walk:
             if callee_is_operand(table, index):
                 return [callee, *args]
             return args if named_kernel(table, index) is None else args[1:]
+        if kind == "Match":
+            self.bind_patterns(index)
+        if index in self.matched:
+            return [self.matched[index]]
         if not table.fields(index):
             raise table.error(index, "expected an expression")
         return [] if kind == "PrimFunc" else self.guess_operands(index)
+
+    def bind_patterns(self, match: int) -> None:
+        """Make each variable of a Relay pattern an op on the matched value, not a free input."""
+        table = self.table
+        patterns = [table.child(clause, "lhs") for clause in table.children(match, "clauses")]
+        while patterns:
+            pattern = patterns.pop()
+            if table.kind(pattern) == "PatternVar":
+                self.bind(table.child(pattern, "var"), pattern)
+                self.matched[pattern] = table.child(match, "data")
+            elif "patterns" in table.fields(pattern):
+                patterns += table.children(pattern, "patterns")
 
     def guess_operands(self, index: int) -> list[int]:
         table, found = self.table, []
