@@ -13,6 +13,7 @@ Dim = Union[int, str, None]  # a size, a symbol such as "batch", or unknown
 
 ROLES = ("op", "input", "constant", "output", "cut")
 CAPTURED = "Captured"  # the type of an input through which a body reads a value from outside
+CARRIED = "Carried"  # the type of the dot at which each repeat takes the previous one's result
 SMALL_CONSTANT = 16  # readers keep the elements of a constant that has at most this many
 MAX_DEPTH = 100  # of scopes, of bodies inside bodies, and of lists inside attributes
 
@@ -28,6 +29,17 @@ class Value:
     data: Any = None  # a small constant: a scalar, or a flat list
     scratch: bool = False  # workspace or a sequencing token, not part of the computation
     notes: dict[str, Any] = field(default_factory=dict)  # device, strides and the like
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A border that a view draws round ops: a module, a repeated block or one place in a diff."""
+
+    id: str
+    title: str
+    type: str = ""  # the module's class
+    count: int = 1  # how many times the contents occur in the source
+    path: str = ""  # the scope that the contents share
 
 
 @dataclass
@@ -50,6 +62,14 @@ class Op:
     time: float | None = None  # seconds
     origin: Sequence[str] = ()  # ids of the ops that a compiler pass made this one from
 
+    # Only views set the rest.
+    constants: dict[int, Value] = field(default_factory=dict)  # slot -> the constant inlined there
+    links: dict[int, str] = field(default_factory=dict)  # slot -> how its edge is special
+    members: Sequence[str] | None = None  # the source ops that it stands for; None is itself
+    contents: dict[str, int] = field(default_factory=dict)  # of a folded box: type -> count
+    frames: Sequence[Frame] = ()  # outermost first
+    change: str | None = None  # in a diff: "added", "removed" or "changed"
+
 
 @dataclass
 class Function:
@@ -64,3 +84,5 @@ class Program:
     """Functions with distinct names: the entry first, then its bodies and any others."""
 
     functions: list[Function] = field(default_factory=list)
+    source: str | None = None  # the framework that it came from
+    omitted: dict[str, int] = field(default_factory=dict)  # by views: reason -> number of ops

@@ -1,0 +1,8 @@
+"""Lets the package run with `python -m`."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

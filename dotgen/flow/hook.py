@@ -1,0 +1,97 @@
+"""`dump`: a call that a compiler can leave after every pass."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import itertools
+import logging
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ..dot import GraphvizNotFound, RenderError
+from . import api
+
+_TIMEOUT = 60  # seconds
+_TEXT_SUFFIXES = {"tree": "txt", "list": "txt", "json": "json"}
+_log = logging.getLogger(__name__)
+
+
+def dump(source: object, name: str, **options: Any) -> Path | None:
+    """If $DOTGEN_DUMP_DIR is set, draw `source` as `name` in that folder and return the path.
+
+    The options are those of `draw`. $DOTGEN_DUMP_FORMAT (default "svg") and $DOTGEN_DUMP_DETAIL
+    choose the rest. No earlier dump is overwritten. Without Graphviz, or if it takes over a
+    minute, the DOT text is written. Any failure is a warning, and then the result is None.
+    """
+    folder = os.environ.get("DOTGEN_DUMP_DIR")
+    if not folder:
+        return None
+    try:
+        suffix, content = _content(source, options)
+        path = _write_new(Path(folder), str(name), suffix, content)
+    except Exception as error:  # a picture must never fail a build
+        _warn(f"dotgen could not dump {name!r}: {error}")
+        return None
+    _log.info("dumped %s", path)
+    return path
+
+
+def _warn(message: str) -> None:
+    try:
+        warnings.warn(message, stacklevel=3)
+    except Warning:  # the build runs with warnings as errors
+        _log.warning("%s", message)
+
+
+def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
+    format = (os.environ.get("DOTGEN_DUMP_FORMAT") or "svg").lower().lstrip(".")
+    if detail := os.environ.get("DOTGEN_DUMP_DETAIL"):
+        options = {**options, "detail": detail}
+    if format in _TEXT_SUFFIXES:
+        drawing = inspect.signature(api.draw).parameters.keys()
+        only_drawing = drawing - inspect.signature(api.text).parameters.keys()
+        options = {key: value for key, value in options.items() if key not in only_drawing}
+        return _TEXT_SUFFIXES[format], api.text(source, **options, **{"format": format}).encode()  # type: ignore[arg-type]
+    graph = api.draw(source, **options)
+    try:
+        return _safe(format.partition(":")[0]), graph.render(format, timeout=_TIMEOUT)
+    except GraphvizNotFound:
+        _log.info("Graphviz is not installed, so the dump is DOT text")
+    except RenderError as error:
+        _warn(f"dotgen dumps DOT text instead of {format}: {error}")
+    return "dot", str(graph).encode()
+
+
+def _safe(part: str) -> str:
+    """A file name that is valid on any system, and short enough in any encoding."""
+    return (
+        re.sub(r'[\0-\x1f\x7f-\x9f<>:"|?*/\\\ud800-\udfff]', "_", part)
+        .encode()[:200]
+        .decode(errors="ignore")
+    )
+
+
+def _write_new(root: Path, name: str, suffix: str, content: bytes) -> Path:
+    parts = [_safe(part) for part in re.split(r"[/\\]", name) if part.strip(". ")] or ["graph"]
+    folder = root.joinpath(*parts[:-1])
+    if not folder.resolve().is_relative_to(root.resolve()):
+        raise OSError(f"{folder} is a link that leads out of {root}")
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        path = folder / (
+            f"{parts[-1]}.{suffix}" if number == 1 else f"{parts[-1]}.{number}.{suffix}"
+        )
+        # Creating a file exclusively is atomic, so two processes never get the same name.
+        with contextlib.suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        path.write_bytes(content)
+    except OSError:
+        path.unlink()
+        raise
+    return path

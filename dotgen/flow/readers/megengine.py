@@ -1,0 +1,141 @@
+"""MegEngine's graph dumps: `graph.to_json()` and the profiler's output."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..check import duration, expect, quoted
+from ..model import SMALL_CONSTANT, Function, GraphError, Op, Program, Ref, Value
+from .common import short_dtype
+
+_ROLES = {
+    "ImmutableTensor": "constant",
+    "SharedDeviceTensor": "constant",
+    "MultipleDeviceTensorHolder": "constant",
+    "Host2DeviceCopy": "input",
+    "InputCallback": "input",
+    "OutputCallback": "output",
+}
+# A trace chains its callbacks through a last output that holds no data.
+_CALLBACKS = ("InputCallback", "OutputCallback")
+# Dots inside brackets belong to operands' names, as in `ADD(fc.bias,fc.MatrixMul)[37]`.
+_BRACKET = re.compile(r"[(\[{<]")
+
+
+def recognises_json(document: dict[str, Any]) -> bool:
+    return "graph_exec" in document or ("operator" in document and "var" in document)
+
+
+def read_json(document: dict[str, Any]) -> Program:
+    graph = expect(document.get("graph_exec", document), dict, "graph_exec")
+    operators = expect(graph.get("operator"), dict, "operator")
+    variables = expect(graph.get("var"), dict, "var")
+    profiler = _section(document, "profiler")
+    footprints, devices = _section(profiler, "opr_footprint"), _section(profiler, "device")
+
+    # Ids are decimal strings, and count up as the graph is built.
+    ids = sorted(operators, key=lambda key: (len(expect(key, str, "an operator's id")), key))
+    producers: dict[str, Ref] = {}
+    for key in ids:
+        for index, var in enumerate(_var_ids(operators, key, "output")):
+            if var in producers:
+                raise GraphError(f"operator {quoted(key)}: var {quoted(var)} has two producers")
+            producers[var] = (key, index)
+
+    ops = []
+    for key in ids:
+        inputs, outputs = _var_ids(operators, key, "input"), _var_ids(operators, key, "output")
+        try:
+            for var in inputs:
+                if var not in producers:
+                    raise GraphError(f"no operator produces its input var {quoted(var)}")
+            op = _op(key, operators[key], outputs, variables, _section(footprints, key))
+            op.inputs = [producers[var] for var in inputs]
+            op.time = _longest(_section(devices, key))
+        except GraphError as error:
+            raise GraphError(f"operator {quoted(key)}: {error}") from None
+        ops.append(op)
+    return Program([Function("main", ops)])
+
+
+def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    value = parent.get(key)
+    return {} if value is None else expect(value, dict, quoted(key))
+
+
+def _var_ids(operators: dict[str, Any], key: str, side: str) -> list[str]:
+    place = f"operator {quoted(key)}"
+    ids = expect(expect(operators[key], dict, place).get(side), list, f"{place}: {side}")
+    return [expect(var, str, f"{place}: each {side}") for var in ids]
+
+
+def _op(
+    key: str,
+    operator: dict[str, Any],
+    output_ids: list[str],
+    variables: dict[str, Any],
+    footprint: dict[str, Any],
+) -> Op:
+    name, type_ = (
+        expect(operator.get("name"), str, "name"),
+        expect(operator.get("type"), str, "type"),
+    )
+    role = _ROLES.get(type_, "op")
+    outputs = [_value(var, variables, role == "constant") for var in output_ids]
+    if type_ in _CALLBACKS and outputs:
+        outputs[-1].scratch = True
+    costs = {k: footprint[k] for k in ("computation", "memory") if footprint.get(k) is not None}
+    # A fused operator has a made-up name, but its result keeps the name of the last one fused.
+    scope = _scope(name) or (_scope(outputs[0].name or "") if outputs else [])
+    return Op(
+        key,
+        type_,
+        outputs=outputs,
+        role=role,
+        name=name,
+        scope=scope if role == "op" else (),
+        attrs=dict(sorted(_section(footprint, "param").items())),
+        notes={**dict(sorted(_section(operator, "extra").items())), **costs},
+        input_names=_input_names(type_),
+    )
+
+
+def _input_names(type_: str) -> tuple[str, ...]:
+    if type_ in ("ConvolutionForward", "ConvBiasForward"):
+        return "", "weight", "bias"
+    if type_ == "BatchNormForward":
+        return "", "scale", "bias", "mean", "var"
+    return ()
+
+
+def _scope(name: str) -> list[str]:
+    return [part for part in _BRACKET.split(name, maxsplit=1)[0].split(".")[:-1] if part]
+
+
+def _value(var_id: str, variables: dict[str, Any], constant: bool) -> Value:
+    if var_id not in variables:
+        raise GraphError(f"there is no var {quoted(var_id)}")
+    var = expect(variables[var_id], dict, f"var {quoted(var_id)}")
+    layout = _section(_section(var, "mem_plan"), "layout")
+    inferred = _section(var, "static_infer_tags")
+    # A var has no memory plan until the graph has run, but its shape may have been inferred.
+    shape = layout.get("shape") or _section(inferred, "SHAPE").get("inferred_result")
+    data = _section(inferred, "VALUE").get("inferred_result") if constant else None
+    dtype = layout.get("dtype")
+    return Value(
+        dtype=None if dtype is None else short_dtype(expect(dtype, str, "dtype")),
+        shape=shape if isinstance(shape, list) and shape else None,
+        name=expect(var.get("name", ""), str, "a var's name"),
+        id=var_id,
+        data=data if isinstance(data, list) and len(data) <= SMALL_CONSTANT else None,
+        scratch="VOLATILE_CONTENT" in expect(var.get("flag") or [], list, "a var's flag"),
+    )
+
+
+def _longest(devices: dict[str, Any]) -> float | None:
+    spans = []
+    for record in devices.values():
+        times = expect(record, dict, "a profile record")
+        spans.append(duration(times.get("end"), "end") - duration(times.get("start"), "start"))
+    return round(max(0.0, *spans), 9) if spans else None

@@ -1,0 +1,78 @@
+"""Take constants out of the graph: into the ops that use them, or away altogether."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..model import Op, Program, Value
+from .common import constant_ids, each_function, output, producers
+
+
+def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
+    """Move each constant into the slots that use it, except the ops in `keep`."""
+
+    def inline(ops: list[Op]) -> list[Op]:
+        constants = constant_ids(ops)
+        inlined = {
+            op.id: op
+            for op in ops
+            if op.id in constants and op.id not in keep and op.change != "changed"
+        }
+        result = []
+        for op in ops:
+            if op.id not in inlined:
+                values = {
+                    slot: _value(inlined[ref[0]], ref[1])
+                    for slot, ref in enumerate(op.inputs)
+                    if ref and ref[0] in inlined
+                }
+                result.append(_without(op, values, values) if values else op)
+            elif op.role == "op":
+                inlined[op.id] = _resolved(op, inlined)
+        return result
+
+    return each_function(program, inline, "inlined as constants")
+
+
+def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:
+    """Drop every op that depends on no input, with its edges, except the ops in `keep`."""
+
+    def hide(ops: list[Op]) -> list[Op]:
+        hidden: set[str] = set()
+        result = []
+        for op in ops:
+            fixed = op.role in ("op", "constant") and hidden.issuperset(producers(op))
+            if fixed and op.id not in keep:
+                hidden.add(op.id)
+            else:
+                slots = {slot for slot, ref in enumerate(op.inputs) if ref and ref[0] in hidden}
+                result.append(_without(op, slots, {}) if slots else op)
+        return result
+
+    return each_function(program, hide, "hidden as constants")
+
+
+def _without(op: Op, slots: Collection[int], values: dict[int, Value]) -> Op:
+    inputs = [None if slot in slots else ref for slot, ref in enumerate(op.inputs)]
+    return replace(op, inputs=inputs, constants={**op.constants, **values})
+
+
+def _value(constant: Op, index: int) -> Value:
+    value = output(constant, index)
+    return value if value.name else replace(value, name=constant.name or constant.id)
+
+
+def _resolved(copy: Op, inlined: dict[str, Op]) -> Op:
+    """Give a copy of a constant the type that it must have, where the source leaves it out."""
+    ref = copy.inputs[0]
+    own = output(copy, 0)
+    if ref is None or ref[0] not in inlined or len(copy.outputs) > 1:
+        return copy
+    source = _value(inlined[ref[0]], ref[1])
+    if copy.type != "ConstantOfShape":
+        return replace(copy, outputs=[replace(source, name=own.name or source.name)])
+    sizes = source.data
+    if own.shape is None and isinstance(sizes, list) and all(type(n) is int for n in sizes):
+        return replace(copy, outputs=[replace(own, shape=tuple(sizes))])
+    return copy

@@ -1,0 +1,194 @@
+"""Arrange ops in a tree of groups by scope.
+
+Every group is an unbroken stretch of one dependency order. That is why no way of folding the tree
+can draw a cycle. A scope that the data leaves and enters again becomes several groups.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..families import family, reads_only_shape
+from ..model import Op
+from .common import common_prefix, components, producers, users_of
+
+# A smaller module is one that is called twice, like a shared ReLU, not one that holds the ops
+# between its own.
+_SMALLEST_HOST = 8
+_SMALLEST_PLUMBING = 3
+
+
+@dataclass(eq=False)
+class Node:
+    """The ops from `start` to `stop` in the order: one op, or a group of nodes."""
+
+    kind: str  # op, module, plumbing, stretch, similar or repeat
+    start: int
+    stop: int
+    children: list[Node] = field(default_factory=list)  # a repeat has only its first unit
+    scope: tuple[str, ...] = ()
+    type: str = ""
+    count: int = 1  # of a repeat or of similar blocks; for a module, the parts that it is split in
+    title: str = ""
+    carried: dict[tuple[int, int], Hashable] = field(default_factory=dict)  # see `repeats`
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    def walk(self) -> Iterator[Node]:
+        """Each node before its children, whose list may be replaced on the way."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
+
+
+def scope_name(scope: Sequence[str]) -> str:
+    """The last part of a path, with its parent where it is only an index: `layer1.0`."""
+    named = max((at for at, part in enumerate(scope) if not part.isdecimal()), default=0)
+    return ".".join(scope[named:])
+
+
+def side_ids(ops: list[Op]) -> set[str]:
+    """The ops beside the main path: those that no convolution or matrix product feeds data to."""
+    main: set[str] = set()
+    for op in ops:
+        embeds = (
+            family(op) == "gather" and 0 in op.constants and len(op.constants[0].shape or ()) > 1
+        )
+        is_fed = not reads_only_shape(op) and not main.isdisjoint(producers(op))
+        if family(op) == "linear" or embeds or is_fed:
+            main.add(op.id)
+    return {op.id for op in ops if op.id not in main} if main else set()
+
+
+def infer_scopes(ops: list[Op]) -> list[Op]:
+    """Give an unscoped op the module that it both comes from and goes to.
+
+    Backward graphs need this: the additions that gather gradients have no scope.
+    """
+    if all(op.scope or op.role != "op" for op in ops):
+        return ops
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for scope, count in Counter(tuple(op.scope) for op in ops).items():
+        for depth in range(len(scope)):
+            sizes[scope[: depth + 1]] += count
+    if not sizes:
+        return ops
+
+    users = users_of(ops)
+    below: dict[str, list[Op]] = {}
+    for op in reversed(ops):
+        nearest = (
+            [op] if op.scope else [o for user in users[op.id][:4] for o in below.get(user, ())]
+        )
+        below[op.id] = nearest[:4]
+    above: dict[str, list[Op]] = {}
+    result = []
+    for op in ops:
+        nearest = [op] if op.scope else [o for p in producers(op) for o in above.get(p, ())]
+        above[op.id] = nearest = nearest[-4:]
+        if not op.scope and op.role == "op":
+            pairs = ((common_prefix(a.scope, b.scope), a) for a in nearest for b in below[op.id])
+            scope, host = max(pairs, key=lambda pair: len(pair[0]), default=((), op))
+            while scope and sizes[scope] < _SMALLEST_HOST:
+                scope = scope[:-1]
+            op = in_scope(op, scope, host)
+        result.append(op)
+    return result
+
+
+def in_scope(op: Op, scope: tuple[str, ...], host: Op) -> Op:
+    """Move an op to one of the scopes round `host`."""
+    if scope == tuple(op.scope):
+        return op
+    return replace(op, scope=scope, scope_types=host.scope_types[: len(scope)])
+
+
+def scope_tree(ops: list[Op], side: Collection[str] = ()) -> tuple[list[Op], Node]:
+    """Return the ops in their new order, and the root. Connected `side` ops become plumbing."""
+    order = list(ops)
+    root = Node("module", 0, len(order))
+    for node in root.walk():
+        if node.kind == "op":
+            continue
+        inside, depth = order[node.start : node.stop], len(node.scope)
+        gather = node.kind == "module" and (node is root or any(op.scope[depth:] for op in inside))
+        loose = [op for op in inside if gather and op.id in side and len(op.scope) == depth]
+        edges = ((producer, op.id) for op in loose for producer in producers(op))
+        plumbing = components([op.id for op in loose], edges)
+        keys = [op.scope[depth] if op.scope[depth:] else plumbing.get(op.id) for op in inside]
+        parts = _schedule(inside, keys)
+        splits = Counter(keys[part[0]] for part in parts)
+        at = node.start
+        for part in parts:
+            first, key = inside[part[0]], keys[part[0]]
+            if isinstance(key, str):
+                type_ = first.scope_types[depth] if depth < len(first.scope_types) else ""
+                child = Node("module", at, at + len(part), [], (*node.scope, key), type_)
+                child.count = splits[key]
+                node.children.append(child)
+            elif _SMALLEST_PLUMBING <= len(part) < node.size:
+                node.children.append(Node("plumbing", at, at + len(part), [], node.scope))
+            else:
+                node.children += [Node("op", n, n + 1) for n in range(at, at + len(part))]
+            order[at : at + len(part)] = [inside[index] for index in part]
+            at += len(part)
+    return order, root
+
+
+def _schedule(ops: list[Op], keys: Sequence[Hashable]) -> list[list[int]]:
+    """Order the ops so that those with one key stay together wherever dependencies allow.
+
+    An op whose key is None stands alone. Returns the stretches, as indices into `ops`.
+    """
+    if all(key is None for key in keys):
+        return [[index] for index in range(len(ops))]
+    first: dict[Hashable, int] = {}
+    # A group is known by the index of its first op.
+    group = [at if key is None else first.setdefault(key, at) for at, key in enumerate(keys)]
+    index_of = {op.id: at for at, op in enumerate(ops)}
+    users: list[list[int]] = [[] for _ in ops]
+    waiting = [0] * len(ops)  # for each op, its inputs that are not placed yet
+    blocked = [0] * len(ops)  # for each group, its inputs from other groups that are not
+    for at, op in enumerate(ops):
+        for producer in producers(op):
+            source = index_of.get(producer, at)
+            if source < at:
+                users[source].append(at)
+                waiting[at] += 1
+                blocked[group[at]] += group[source] != group[at]
+    ready: dict[int, list[int]] = {number: [] for number in group}
+    for at, count in enumerate(waiting):
+        if not count:
+            ready[group[at]].append(at)
+    whole = [number for number in ready if not blocked[number]]
+
+    placed = [False] * len(ops)
+    earliest = 0
+    parts = []
+    while earliest < len(ops):
+        # With no group ready as a whole, one has to be split: the one that the source starts with.
+        number = heapq.heappop(whole) if whole else group[earliest]
+        part = []
+        while ready[number]:
+            at = heapq.heappop(ready[number])
+            placed[at] = True
+            part.append(at)
+            for user in users[at]:
+                waiting[user] -= 1
+                if not waiting[user]:
+                    heapq.heappush(ready[group[user]], user)
+                if group[user] != number:
+                    blocked[group[user]] -= 1
+                    if not blocked[group[user]]:
+                        heapq.heappush(whole, group[user])
+        parts.append(part)
+        while earliest < len(ops) and placed[earliest]:
+            earliest += 1
+    return parts

@@ -1,0 +1,161 @@
+"""Keep a part of a program, and mark each place where it was cut."""
+
+from __future__ import annotations
+
+import difflib
+import fnmatch
+import itertools
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..check import quoted
+from ..model import Function, GraphError, Op, Program
+from ..readers.common import UniqueNames
+from .common import called_from, constant_ids, counted, producers, users_of, with_functions
+from .scopes import infer_scopes
+
+_OUTSIDE = "outside the selection"
+
+
+def select_function(program: Program, name: str) -> Program:
+    by_name = {function.name: function for function in program.functions}
+    function = by_name.get(name) or by_name.get(name.removeprefix("@"))
+    if function is None:
+        raise no_match("function", name, by_name)
+    return _with_bodies(program, [function])
+
+
+def select_scope(program: Program, path: str) -> Program:
+    wanted = path.replace("/", ".").strip(".") + "."
+    kept, known = [], set()
+    for function in program.functions:
+        ops = infer_scopes(function.ops)
+        scopes = {tuple(op.scope) for op in ops if op.scope}
+        known |= scopes
+        inside = {s for s in scopes if (".".join(s).replace("/", ".") + ".").startswith(wanted)}
+        if inside:
+            ids = {op.id for op in ops if tuple(op.scope) in inside}
+            kept.append(Function(function.name, _cut_to(ops, ids)))
+    if not kept:
+        paths = {".".join(scope[: n + 1]) for scope in known for n in range(len(scope))}
+        raise no_match("scope", path, sorted(paths))
+    return _with_bodies(program, kept)
+
+
+def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
+    """The ids, by function, of the ops that the patterns name. An id beats a name or a glob."""
+    ids: dict[str, list[tuple[str, str]]] = {}
+    names: dict[str, list[tuple[str, str]]] = {}
+    for function in program.functions:
+        for op in function.ops:
+            place = (function.name, op.id)
+            ids.setdefault(op.id, []).append(place)
+            for name in (op.name, *(v.name for v in op.outputs), *(v.id for v in op.outputs)):
+                if name:
+                    names.setdefault(name, []).append(place)
+    found: dict[str, set[str]] = {}
+    for pattern in patterns:
+        places = ids.get(pattern) or names.get(pattern)
+        if not places:
+            glob = re.compile(fnmatch.translate(pattern))
+            everything = itertools.chain(ids.items(), names.items())
+            places = [place for name, some in everything if glob.match(name) for place in some]
+        if not places:
+            raise no_match("op or value", pattern, [*ids, *names])
+        for function_name, op_id in places:
+            found.setdefault(function_name, set()).add(op_id)
+    return found
+
+
+def select_around(
+    program: Program,
+    seeds: Mapping[str, set[str]] | None,
+    up: int | None,
+    down: int | None,
+    excluded: Collection[str],
+) -> Program:
+    """Keep what is within `up` and `down` steps of the seeds (None: any number), or everything."""
+    kept = []
+    for function in program.functions:
+        if seeds is None:
+            ids = {op.id for op in function.ops if op.id not in excluded}
+        elif function.name in seeds:
+            above = {op.id: list(producers(op)) for op in function.ops}
+            start = seeds[function.name]
+            ids = _reach(start, above, up, excluded)
+            ids |= _reach(start, users_of(function.ops), down, excluded)
+        else:
+            continue
+        kept.append(Function(function.name, _cut_to(function.ops, ids)))
+    return _with_bodies(program, kept)
+
+
+def no_match(noun: str, name: str, known: Iterable[str]) -> GraphError:
+    choices = list(dict.fromkeys(known))
+    close = [choice for choice in choices if name.lower() in choice.lower()][:3]
+    if not close:
+        # The comparison is slow, so only the names nearest in length get it.
+        nearest = sorted(choices, key=lambda choice: abs(len(choice) - len(name)))[:5000]
+        close = difflib.get_close_matches(name[:200], [c for c in nearest if len(c) < 200])
+    if close:
+        advice = f"did you mean {' or '.join(map(quoted, close))}?"
+    else:
+        advice = f"try {' or '.join(map(quoted, choices[:3]))}" if choices else "there is none"
+    return GraphError(f"no {noun} matches {quoted(name)}; {advice}")
+
+
+def _reach(
+    start: set[str], edges: Mapping[str, list[str]], steps: int | None, excluded: Collection[str]
+) -> set[str]:
+    reached, frontier = set(start), start
+    for _ in itertools.count() if steps is None else range(steps):
+        frontier = {b for a in frontier for b in edges[a] if b not in reached and b not in excluded}
+        if not frontier:
+            break
+        reached |= frontier
+    return reached
+
+
+def _with_bodies(program: Program, kept: list[Function]) -> Program:
+    names = {function.name for function in kept}
+    bodies = called_from(program, (op for function in kept for op in function.ops))
+    return with_functions(program, kept + [f for f in bodies if f.name not in names], _OUTSIDE)
+
+
+def _cut_to(ops: list[Op], ids: set[str]) -> list[Op]:
+    """Keep these ops with their constants, and put a cut wherever an edge crosses the border."""
+    constants = constant_ids(ops)
+    kept = set(ids)
+    needed: set[str] = set()
+    for op in reversed(ops):
+        if op.id in kept:
+            for producer in producers(op):
+                (kept if producer in constants else needed).add(producer)
+
+    users, unique = users_of(ops), UniqueNames()
+    by_id = {unique.claim(op.id): op for op in ops}
+    result = []
+    for op in ops:
+        if op.id in kept:
+            result.append(op)
+            lost = [by_id[user] for user in dict.fromkeys(users[op.id]) if user not in kept]
+            if lost and op.id in ids and op.role != "cut":
+                result.append(_cut_below(unique.claim(f"{op.id} users"), op, lost))
+        elif op.id in needed:
+            cut = Op(op.id, op.type, outputs=op.outputs, role="cut", name=op.name, members=())
+            result.append(replace(cut, notes={"scope": ".".join(op.scope)} if op.scope else {}))
+    return result
+
+
+def _cut_below(cut_id: str, op: Op, lost: list[Op]) -> Op:
+    refs = dict.fromkeys(ref for user in lost for ref in user.inputs if ref and ref[0] == op.id)
+    return Op(
+        cut_id,
+        lost[0].type if len(lost) == 1 else counted(len(lost), "op"),
+        tuple(refs),
+        role="cut",
+        name=lost[0].name or lost[0].id if len(lost) == 1 else None,
+        notes={"used by": [user.id for user in lost[:20]]},
+        members=(),
+    )

@@ -1,0 +1,116 @@
+"""Cut the edges that make layout slow, and label both ends.
+
+`dot` gives an edge a hidden node on every rank that it crosses, and its time grows much faster
+than their number. A mask that feeds every layer can cost more than all the layers.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from ..model import Op, Program, Ref
+from ..readers.common import UniqueNames
+from .common import counted, each_function, output, producers, users_of
+
+STUB = "Stub"
+_FREE_CROSSINGS = 1000  # about half a second
+_FAR = 8  # ranks
+_MANY_USERS = 8
+_MOST_STUBS = 4  # on one op
+
+
+def stub_long_edges(program: Program) -> Program:
+    return each_function(program, _stub, "")
+
+
+def _ranks(ops: list[Op]) -> dict[str, int]:
+    """Estimate dot's ranks: as early as possible, then down if that shortens more edges."""
+    ranks: dict[str, int] = {}
+    for op in ops:
+        ranks[op.id] = 1 + max((ranks.get(p, 0) for p in producers(op)), default=0)
+    users = users_of(ops)
+    movable: set[str] = set()  # a tree of ops with one user each slides down as a whole
+    for op in ops:
+        if len(users[op.id]) == 1 and movable.issuperset(producers(op)):
+            movable.add(op.id)
+    for op in reversed(ops):
+        pulls_up = sum(producer not in movable for producer in producers(op))
+        if len(users[op.id]) > pulls_up:
+            ranks[op.id] = max(ranks[op.id], min(ranks[user] for user in users[op.id]) - 1)
+    return ranks
+
+
+def _costly(ops: list[Op]) -> set[tuple[str, int]]:
+    """The slots whose edges to cut: those of widely shared values, then the longest."""
+    ranks = _ranks(ops)
+    edges = [
+        (abs(ranks[op.id] - ranks[ref[0]]) - 1, ref[0], op.id, slot)
+        for op in ops
+        for slot, ref in enumerate(op.inputs)
+        if ref
+    ]
+    total = sum(edge[0] for edge in edges)
+    if total <= _FREE_CROSSINGS:
+        return set()
+    far = [edge for edge in edges if edge[0] >= _FAR]
+    fan_out = Counter(edge[1] for edge in far)
+    fan_in = Counter(edge[2] for edge in far)
+    allowed = _FREE_CROSSINGS + len(ops)
+    cut, last = set(), 0
+
+    def is_shared(edge: tuple[int, str, str, int]) -> bool:
+        return max(fan_out[edge[1]], fan_in[edge[2]]) >= _MANY_USERS
+
+    for edge in sorted(far, key=lambda edge: (is_shared(edge), edge[0]), reverse=True):
+        if not is_shared(edge):
+            # Edges of one length are the same edge in each layer: cut all or none.
+            if total <= allowed and edge[0] != last:
+                break
+            last = edge[0]
+        cut.add((edge[2], edge[3]))
+        total -= edge[0]
+    return cut
+
+
+def _stub(ops: list[Op]) -> list[Op]:
+    cut = _costly(ops)
+    if not cut:
+        return ops
+    unique = UniqueNames()
+    by_id = {unique.claim(op.id): op for op in ops}
+    heads: dict[str, dict[Ref, list[str]]] = {}
+    for op in ops:
+        for slot, ref in enumerate(op.inputs):
+            if ref and (op.id, slot) in cut:
+                place = f"{op.id}[{slot}]" if op.role == "output" else op.id
+                heads.setdefault(ref[0], {}).setdefault(ref, []).append(place)
+
+    def label(ref: Ref) -> str:
+        producer = by_id[ref[0]]
+        return f"{ref[0]}[{ref[1]}]" if len(producer.outputs) > 1 or ref[1] else ref[0]
+
+    def stub(name: str, beside: Op, notes: dict[str, list[str]]) -> Op:
+        made = Op(unique.claim(name), STUB, role="cut", name=name, notes=notes, members=())
+        return replace(made, frames=beside.frames)
+
+    result = []
+    for op in ops:
+        slots = {slot: ref for slot, ref in enumerate(op.inputs) if ref and (op.id, slot) in cut}
+        inputs = list(op.inputs)
+        if len(slots) > _MOST_STUBS:
+            listed = [f"{slot}: {label(ref)}" for slot, ref in slots.items()]
+            result.append(stub(f"from {counted(len(slots), 'stub')}", op, {"from": listed}))
+            inputs = [None if slot in slots else ref for slot, ref in enumerate(inputs)]
+            inputs[min(slots)] = (result[-1].id, 0)
+        else:
+            for slot, ref in slots.items():
+                start = stub(f"from {label(ref)}", op, {})
+                result.append(replace(start, outputs=[output(by_id[ref[0]], ref[1])]))
+                inputs[slot] = (start.id, 0)
+        result.append(replace(op, inputs=inputs) if slots else op)
+        for ref, places in heads.get(op.id, {}).items():
+            where = places[0] if len(places) == 1 else counted(len(places), "op")
+            end = stub(f"{label(ref)} to {where}", op, {"to": places})
+            result.append(replace(end, inputs=[ref]))
+    return result
