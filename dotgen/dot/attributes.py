@@ -5,8 +5,8 @@ from __future__ import annotations
 from .errors import GraphError
 from .escape import label_text, quote, stored_text, token
 from .labels import Html, Raw, Table, Text
-from .markup import CACHE_SIZE, prepare_label
-from .values import attribute_name, dot_value, scalar
+from .markup import prepare_label
+from .values import attribute_name, dot_value, remember, scalar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Speller:
     """Spells the attributes of one graph, and notes those that the output must act on."""
 
     def __init__(self) -> None:
-        self.lists: dict[tuple[object, ...], Pairs] = {}
+        self.lists: dict[tuple[object, ...], tuple[Pairs, list[type] | None]] = {}
         self.single: dict[tuple[str, type, object], str] = {}
         self.tags: TagCache = {}
         self.clusters: dict[object, str] = {}  # each Cluster of this graph -> its name
@@ -33,16 +33,16 @@ class Speller:
         """Spell attributes, leaving out those that are None."""
         key = tuple(attrs.items())
         try:
-            pairs = self.lists.get(key)
+            entry = self.lists.get(key)
         except TypeError:  # an unhashable value
-            pairs = None
-        if pairs is None:
-            pairs = tuple([self._cached(name, value) for name, value in key if value is not None])
-            # Numbers stay out of this cache, as 1, 1.0 and True are one key but three spellings.
-            if all(type(value) is str or value is None for value in attrs.values()):
-                if len(self.lists) >= CACHE_SIZE:
-                    self.lists.clear()
-                self.lists[key] = pairs
+            entry = None
+        # 1, 1.0 and True are one key but three spellings, so an entry with numbers has their types.
+        if entry and (entry[1] is None or entry[1] == [*map(type, attrs.values())]):
+            return entry[0]
+        pairs = tuple([self._cached(name, value) for name, value in key if value is not None])
+        if all(map(_is_cacheable, attrs.values())):
+            types = [*map(type, attrs.values())]
+            remember(self.lists, key, (pairs, None if types.count(str) == len(types) else types))
         return pairs
 
     def merged(self, old: Pairs, attrs: dict[str, object]) -> Pairs:
@@ -50,15 +50,12 @@ class Speller:
         return without(old, *map(attribute_name, attrs)) + self.pairs(attrs)
 
     def _cached(self, name: str, value: object) -> str:
-        kind = type(value)
-        if kind not in (str, int, bool, float) or kind is float and not value:  # 0.0 == -0.0
+        if not _is_cacheable(value):
             return self._pair(attribute_name(name), value)
-        pair = self.single.get((name, kind, value))
-        if pair is None:
-            if len(self.single) >= CACHE_SIZE:
-                self.single.clear()
-            pair = self.single[name, kind, value] = self._pair(attribute_name(name), value)
-        return pair
+        key = (name, type(value), value)
+        return self.single.get(key) or remember(
+            self.single, key, self._pair(attribute_name(name), value)
+        )
 
     def _pair(self, name: str, value: object) -> str:
         if name in _LABEL_NAMES:
@@ -102,6 +99,11 @@ def without(pairs: Pairs, *names: str) -> Pairs:
     """Leave out some attributes."""
     prefixes = tuple(map(_prefix, names))
     return tuple([pair for pair in pairs if not pair.startswith(prefixes)])
+
+
+def _is_cacheable(value: object) -> bool:
+    """Whether equal values of this type are spelled alike, which 0.0 and -0.0 are not."""
+    return type(value) in (str, int, bool) or value is None or type(value) is float and value != 0
 
 
 def _prefix(name: str) -> str:

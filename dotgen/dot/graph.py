@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from .errors import GraphError, GraphvizNotFound
 from .escape import MAX_COLUMNS, brief, clean, name_text, text_of, token, wrap
@@ -152,20 +153,17 @@ class Graph(_Container):
         if label is not None and (type(label) is not str or len(label) > _SHORT):
             label, attrs = None, {"label": label, **attrs}
         pairs = store.speller.pairs(attrs) if attrs else ()
-        names = store.names
+        names, ports = store.names, None
+        if isinstance(tail, Port) or isinstance(head, Port):
+            start = tail if isinstance(tail, Port) else Port(tail)
+            end = head if isinstance(head, Port) else Port(head)
+            tail, head = start.key, end.key
+            ports = (start.name, start.compass, end.name, end.compass)
+            ports = store.edge_ports.setdefault(ports, ports)
         if tail in names and head in names:
-            store.edges += (names[tail], names[head], label, pairs)
+            store.edges += (names[tail], names[head], label, pairs, ports)
         else:
-            store.edges += (*self._ends(tail, head), label, pairs)
-
-    def _ends(self, tail: Hashable, head: Hashable) -> tuple[str | Port, str | Port]:
-        tail_port = tail if isinstance(tail, Port) else None
-        head_port = head if isinstance(head, Port) else None
-        keys = (tail_port.key if tail_port else tail, head_port.key if head_port else head)
-        tail_name, head_name = self._store.mention(keys)
-        if tail_port or head_port:
-            self._store.has_ports = True
-        return tail_port or tail_name, head_port or head_name
+            store.edges += (*store.mention((tail, head)), label, pairs, ports)
 
     def edge_defaults(self, /, **attrs: object) -> None:
         """Set attributes for all edges, added before or after this call."""
@@ -179,9 +177,12 @@ class Graph(_Container):
             self._store.ranks.append((text_of(kind), self._store.mention(keys)))
 
     def __str__(self) -> str:
-        text = ""
-        for piece in Document(self._store).pieces():
-            text += piece
+        # CPython grows `text` in place, so the document is not held twice as it is by one join.
+        # The steps grow with it, which keeps the time linear even where each step copies.
+        text, pieces, done = "", Document(self._store).pieces(), 0
+        while step := [*islice(pieces, done // 8 + 1)]:
+            text += "".join(step)
+            done += len(step)
         return text
 
     def write(self, text_file: SupportsWrite[str], /) -> None:

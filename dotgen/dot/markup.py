@@ -21,7 +21,7 @@ from .escape import (
     token,
 )
 from .labels import COMPASS, LINE_ENDS, MAX_NESTING, Cell, Field, Html, Raw, Record, Table, Text
-from .values import check_tag, html_attribute
+from .values import check_tag, html_attribute, remember
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     Ports = dict[Hashable, str]  # the caller's name for a port -> its name in the DOT
     TagCache = dict[tuple[str, object], str]
 
-CACHE_SIZE = 4096
 _RESERVED = KEYWORDS.union(COMPASS)  # a port called `n` would hide that compass point
 _PORT_NAMES = ("port", "port_", "PORT")
 _HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
@@ -41,7 +40,7 @@ class Markup:
     """A label that is more than a str, spelled for DOT.
 
     `kind` is "record", "ruled" (a record that only HTML can draw), "table", "styled" (HTML text),
-    "aligned" (plain text) or "verbatim".
+    "aligned" (plain text), or the caller's own "html" or "raw".
     `source` is kept for the kinds that a node's shape or edges can force into another spelling.
     """
 
@@ -80,9 +79,9 @@ def prepare_label(label: object, cache: TagCache) -> str | Markup:
         return Markup("table", html_string(_table(label, draft, 0)), draft.ports)
     if isinstance(label, Html):
         ports = _verbatim_ports(_HTML_PORT, label.markup)
-        return Markup("verbatim", html_string(label.markup), ports)
+        return Markup("html", html_string(label.markup), ports)
     if isinstance(label, Raw):
-        return Markup("verbatim", quote(label.text), _verbatim_ports("<([^<>]*)>", label.text))
+        return Markup("raw", quote(label.text), _verbatim_ports("<([^<>]*)>", label.text))
     if isinstance(label, Text) and not _is_styled(label):
         dot = quote(label_text(label.text, LINE_ENDS[label.align]))
         return Markup("aligned", dot, {}, Record(label))
@@ -195,12 +194,8 @@ def _tag_attributes(attrs: dict[str, object], draft: _Draft) -> str:
         if name in _PORT_NAMES:
             text += f' PORT="{_port(value, draft)}"'
         elif type(value) is str or type(value) is int:  # 1.0 and True would pass for 1
-            spelled = draft.cache.get((name, value))
-            if spelled is None:
-                if len(draft.cache) >= CACHE_SIZE:
-                    draft.cache.clear()
-                spelled = draft.cache[name, value] = html_attribute(name, value)
-            text += spelled
+            cached = draft.cache.get((name, value))
+            text += cached or remember(draft.cache, (name, value), html_attribute(name, value))
         else:
             text += html_attribute(name, value)
     if (' TOOLTIP="' in text or ' TITLE="' in text) and ' HREF="' not in text:
@@ -214,7 +209,11 @@ def _content(content: object, draft: _Draft, depth: int) -> str:
     if type(content) is str:
         return _html_lines(content)
     if isinstance(content, Text):
-        return _runs((content,), draft)
+        text = content.text
+        if content.align or not (0 < len(text) <= MAX_COLUMNS and text.isprintable()):
+            return _runs((content,), draft)
+        opening, closing = _style_tags(content, draft)
+        return opening + html_text(text) + closing
     if isinstance(content, Table):
         return _table(content, draft, depth + 1)
     if isinstance(content, Html):
@@ -230,8 +229,8 @@ def _content(content: object, draft: _Draft, depth: int) -> str:
 
 
 def _html_lines(text: str) -> str:
-    if text.isprintable() and len(text) <= MAX_COLUMNS:
-        return html_text(text)
+    if len(text) <= MAX_COLUMNS and text.isprintable():
+        return text if text.isalnum() else html_text(text)
     lines = drawable(text.replace("\t", "    ")).split("\n")
     return "<BR/>".join([html_text(line) or " " for line in lines])  # an empty one has no height
 

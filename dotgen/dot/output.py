@@ -9,17 +9,18 @@ from __future__ import annotations
 from .attributes import lookup, without
 from .errors import GraphError
 from .escape import MAX_COLUMNS, brief, is_ordinary, label_text, quote
-from .labels import COMPASS, Port
+from .labels import COMPASS
 from .markup import Markup
 from .ranks import RANK_KINDS, flat_ends, is_true, merge_ranks
 from .shapes import settle
-from .store import Caption, Scope, caption
+from .store import EDGE_SLOTS, Caption, Scope, caption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Iterable, Iterator
 
     from .attributes import Pairs
+    from .markup import Ports
     from .store import Store
 
 _BATCH = 256  # statements in one piece
@@ -42,7 +43,8 @@ class Document:
         self.ranks = merge_ranks(store.ranks)
         self.flat = flat_ends(store, self.ranks) if store.speller.has_records else set()
         self._survey()
-        if store.has_ports:
+        self.ports: dict[str, Ports] = {}  # of the nodes whose ports are used
+        if store.edge_ports:
             self._check_ports()
 
     def pieces(self) -> Iterator[str]:
@@ -136,35 +138,29 @@ class Document:
 
     def _edges(self) -> Iterator[str]:
         edges, arrow = self.store.edges, self.store.arrow
-        for start in range(0, len(edges), 4 * _BATCH):
-            batch = edges[start : start + 4 * _BATCH]
-            tails, heads, labels, lists = batch[::4], batch[1::4], batch[2::4], batch[3::4]
-            if self.store.has_ports:
-                tails = [end if type(end) is str else self._end(end) for end in tails]
-                heads = [end if type(end) is str else self._end(end) for end in heads]
+        for start in range(0, len(edges), EDGE_SLOTS * _BATCH):
+            batch = edges[start : start + EDGE_SLOTS * _BATCH]
+            tails, heads, labels, lists, ends = (batch[i::EDGE_SLOTS] for i in range(EDGE_SLOTS))
             # One test of the whole batch is several times faster than one for each label.
             if not is_ordinary("".join(filter(None, labels))):
                 labels = [label and label_text(label) for label in labels]
             lines = []
-            for tail, head, label, pairs in zip(tails, heads, labels, lists):
+            for tail, head, label, pairs, ports in zip(tails, heads, labels, lists, ends):
+                if ports:
+                    tail = self._end(tail, ports[0], ports[1])
+                    head = self._end(head, ports[2], ports[3])
+                rest = ", ".join(pairs) if pairs else ""
                 if label is None:
-                    rest = f" [{', '.join(pairs)}]" if pairs else ""
-                    lines.append(f"  {tail} {arrow} {head}{rest}\n")
-                elif pairs:
-                    lines.append(f'  {tail} {arrow} {head} [label="{label}", {", ".join(pairs)}]\n')
+                    lines.append(f"  {tail} {arrow} {head}{rest and f' [{rest}]'}\n")
                 else:
-                    lines.append(f'  {tail} {arrow} {head} [label="{label}"]\n')
+                    lines.append(
+                        f'  {tail} {arrow} {head} [label="{label}"{rest and ", "}{rest}]\n'
+                    )
             yield "".join(lines)
 
-    def _end(self, port: Port) -> str:
-        text = self.store.names[port.key]
-        if port.name is not None:
-            text += ":" + self._ports(text)[port.name]
-        return text if port.compass is None else f"{text}:{port.compass}"
-
-    def _ports(self, name: str) -> dict[Hashable, str]:
-        label = self._label(name)
-        return label.ports if isinstance(label, Markup) else {}
+    def _end(self, name: str, port: Hashable, compass: str | None) -> str:
+        text = name if port is None else f"{name}:{self.ports[name][port]}"
+        return text if compass is None else f"{text}:{compass}"
 
     def _check_ends(self) -> None:
         store = self.store
@@ -180,41 +176,32 @@ class Document:
             raise GraphError(f"{self._first_use(name)}: there is no node {brief(key)}{advice}")
 
     def _check_ports(self) -> None:
-        edges, names = self.store.edges, self.store.names
-        for start in range(0, len(edges), 4):
-            for end in edges[start], edges[start + 1]:
-                if type(end) is str or end.name is None:
-                    continue
-                ports = self._ports(names[end.key])
-                if end.name in ports:
-                    continue
-                advice = _near_misses(end.name, ports)
-                if not advice and end.name in COMPASS:
-                    advice = f"; for that side of the node, pass compass={end.name!r}"
-                elif not advice:
-                    advice = f"; it has {brief(list(ports))}" if ports else "; it has none"
-                problem = f"node {brief(end.key)} has no port {brief(end.name)}"
-                raise GraphError(f"{self._edge_name(start)}: {problem}{advice}")
+        known = self.ports
+        for tail, head, _, _, ports in self.store.each_edge():
+            for name, port in ((tail, ports[0]), (head, ports[2])) if ports else ():
+                if name not in known:
+                    label = self._label(name)
+                    known[name] = label.ports if isinstance(label, Markup) else {}
+                if port is not None and port not in known[name]:
+                    problem = f"node {self._key(name)} has no port {brief(port)}"
+                    advice = _near_misses(port, known[name]) or _port_advice(port, known[name])
+                    raise GraphError(f"{self._edge_name(tail, head)}: {problem}{advice}")
 
     def _first_use(self, name: str) -> str:
-        edges, names = self.store.edges, self.store.names
-        for start in range(0, len(edges), 4):
-            if name in (
-                names[e.key] if isinstance(e, Port) else e for e in edges[start : start + 2]
-            ):
-                return self._edge_name(start)
-        return "rank"
+        users = (edge[:2] for edge in self.store.each_edge() if name in edge[:2])
+        return next((self._edge_name(*ends) for ends in users), "rank")
 
-    def _edge_name(self, start: int) -> str:
-        keys = {name: key for key, name in self.store.names.items()}
-        ends = self.store.edges[start : start + 2]
-        tail, head = (brief(end.key if isinstance(end, Port) else keys[end]) for end in ends)
-        return f"edge {tail} {self.store.arrow} {head}"
+    def _edge_name(self, tail: str, head: str) -> str:
+        return f"edge {self._key(tail)} {self.store.arrow} {self._key(head)}"
+
+    def _key(self, name: str) -> str:
+        return next(brief(key) for key, other in self.store.names.items() if other == name)
 
 
 def _inherited(pairs: Pairs) -> Pairs:
     """Only the defaults that `settle` reads, so that the list does not grow with the depth."""
-    last = {pair[:6]: pair for pair in pairs if pair.startswith(("shape=", "style="))}
+    wanted = ("shape=", "style=", "width=", "height=")
+    last = {pair.partition("=")[0]: pair for pair in pairs if pair.startswith(wanted)}
     return tuple(last.values())
 
 
@@ -232,6 +219,12 @@ def _cluster_opening(cluster: Scope, indent: str, titled: bool) -> list[str]:
     if not cluster.members:  # Graphviz draws no empty cluster; no key gives a name with a `&`
         lines.append(f'{indent}  "&{cluster.name}" [label="", shape=point, style=invis]\n')
     return lines
+
+
+def _port_advice(port: Hashable, known: Ports) -> str:
+    if port in COMPASS:
+        return f"; for that side of the node, pass compass={port!r}"
+    return f"; it has {brief(list(known))}" if known else "; it has none"
 
 
 def _near_misses(wanted: Hashable, known: Iterable[Hashable]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from .attributes import lookup
 from .errors import GraphError
-from .labels import Port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,14 +43,13 @@ def merge_ranks(ranks: Ranks) -> Ranks:
 def flat_ends(store: Store, ranks: Ranks) -> set[str]:
     """The ends of each edge that may lie within one rank."""
     rank_of = {name: index for index, (_, names) in enumerate(ranks) for name in names}
-    loose = {pairs for pairs in set(store.edges[3::4]) if _is_loose(store.edge_defaults + pairs)}
+    lists = {edge[3] for edge in store.each_edge()}
+    loose = {pairs for pairs in lists if _is_loose(store.edge_defaults + pairs)}
     first = {name for kind, names in ranks if kind in ("min", "source") for name in names}
     last = {name for kind, names in ranks if kind in ("max", "sink") for name in names}
     flat: set[str] = set()
     if loose or ranks:
-        items = iter(store.edges)
-        for tail, head, _, pairs in zip(items, items, items, items):
-            tail, head = (store.names[e.key] if isinstance(e, Port) else e for e in (tail, head))
+        for tail, head, _, pairs, _ in store.each_edge():
             same = rank_of.get(tail, -1) == rank_of.get(head)
             if tail != head and (same or pairs in loose or head in first or tail in last):
                 flat.update((tail, head))

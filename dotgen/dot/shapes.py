@@ -28,14 +28,15 @@ def settle(
 
     if record is not None and (kind == "ruled" or kind == "record" and flat):
         dot = record_as_table(record, across)
-        own = _boxed(own, defaults, shape, "margin=0", "width=0", "height=0")
+        sizes = [f"{name}=0" for name in ("width", "height") if not lookup(defaults + own, name)]
+        own = (*without(_boxed(own, defaults, shape), "margin"), "margin=0", *sizes)
     elif kind == "record":
         if shape not in RECORD_SHAPES:
             own = ("shape=record", *(own if shape is None else without(own, "shape")))
     elif kind == "table":
         if shape is None or shape in RECORD_SHAPES:  # a record would split the table at each `|`
             own = ("shape=plain", *(own if shape is None else without(own, "shape")))
-    elif shape in RECORD_SHAPES and kind != "verbatim":
+    elif shape in RECORD_SHAPES and kind != "raw":
         if flat or kind == "styled":
             own = _boxed(own, defaults, shape)
         elif record is not None:
@@ -45,11 +46,11 @@ def settle(
     return own if dot is None else ("label=" + dot, *own)
 
 
-def _boxed(own: Pairs, defaults: Pairs, shape: str | None, *extra: str) -> Pairs:
+def _boxed(own: Pairs, defaults: Pairs, shape: str | None) -> Pairs:
     """The attributes of a box that looks like the record it replaces."""
     own = ("shape=box", *without(own, "shape"))
     if shape == "Mrecord":
         style = lookup(defaults + own, "style")
         rounded = f'style="rounded,{style}"' if style and is_ordinary(style) else "style=rounded"
         own = (*without(own, "style"), rounded)
-    return own + extra
+    return own

@@ -9,12 +9,15 @@ from .labels import Port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable
+    from collections.abc import Hashable, Iterator
     from typing import Any
 
     from .attributes import Pairs
     from .markup import Markup
 
+    EdgePorts = tuple[Hashable, str | None, Hashable, str | None]  # each end's port and compass
+
+EDGE_SLOTS = 5
 _MAX_NAME = 200  # a longer key would be repeated on each of its edges
 
 
@@ -49,20 +52,26 @@ class Store:
         self.nodes: dict[str, tuple[str | Markup | None, Pairs]] = {}  # name -> label, attributes
         self.undeclared: dict[str, Hashable] = {}  # name -> key, if only edges or ranks know it
         self.serials = 0
-        # Tail, head, label and attributes of each edge in turn: a tuple each would cost more
-        # than the edge's text. An end is a node's name or a Port; a label is a str or None.
+        # Of each edge in turn: the tail's name, the head's, its label (a str or None), attributes,
+        # and EdgePorts or None. A tuple for each edge would take more memory than its text.
         self.edges: list[Any] = []
-        self.has_ports = False
+        self.edge_ports: dict[EdgePorts, EdgePorts] = {}  # lets edges share equal ones
         self.edge_defaults: Pairs = ()
         self.ranks: list[tuple[str, list[str]]] = []
+
+    def each_edge(self) -> Iterator[tuple[str, str, str | None, Pairs, EdgePorts | None]]:
+        """The edges, one tuple each."""
+        items = iter(self.edges)
+        return zip(items, items, items, items, items)
 
     def new_name(self, key: Hashable) -> str:
         """An unused name: the key's own text if that is ordinary, and otherwise a serial."""
         text = key if type(key) is str else _key_text(key)
-        # Graphviz renames a node whose name starts with a percent sign.
-        if text is not None and len(text) <= _MAX_NAME and is_ordinary(text) and text[:1] != "%":
+        if text is not None and len(text) <= _MAX_NAME:
             name = token(text)
-            if name not in self.nodes and name not in self.undeclared:
+            # Graphviz renames a node whose name starts with a percent sign.
+            ordinary = name is text or is_ordinary(text) and text[:1] != "%"
+            if ordinary and name not in self.nodes and name not in self.undeclared:
                 return name
         while True:
             self.serials += 1

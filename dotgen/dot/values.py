@@ -14,7 +14,24 @@ from .escape import (
     xml_text,
 )
 
-_UNESCAPED = ("fontname", "labelfontname", "face", "stylesheet")  # SVG gets them as they are
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Key = TypeVar("Key")
+    Value = TypeVar("Value")
+
+_CACHE_SIZE = 1024
+# Graphviz copies these into the SVG as they are, and no spelling of theirs is decoded first.
+_UNESCAPED = ("fontname", "labelfontname", "face", "stylesheet", "image", "shapefile")
+
+
+def remember(cache: dict[Key, Value], key: Key, value: Value) -> Value:
+    """Put a value in a cache, which starts afresh when it is full."""
+    if len(cache) >= _CACHE_SIZE:
+        cache.clear()
+    cache[key] = value
+    return value
 
 
 def attribute_name(name: str) -> str:
@@ -28,8 +45,10 @@ def scalar(name: str, value: object) -> str:
         if name in _UNESCAPED and any(char in value for char in '"<>&'):
             raise GraphError(f'{name}={brief(value)} would break the SVG: leave out " < > and &')
         return text_of(value)
-    kind = getattr(getattr(value, "dtype", None), "kind", "")
-    if getattr(value, "ndim", 0) == 0 and kind != "c":
+    if type(value) is int or type(value) is float and value - value == 0:
+        return repr(value)
+    kind = getattr(getattr(value, "dtype", None), "kind", "")  # numpy's letter for the type
+    if getattr(value, "ndim", 0) == 0 and kind in ("", "b", "i", "u", "f"):
         if isinstance(value, bool) or kind == "b":
             return "true" if value else "false"
         if hasattr(value, "__index__") and kind != "f":
@@ -37,7 +56,7 @@ def scalar(name: str, value: object) -> str:
         if hasattr(value, "__float__") and not isinstance(value, complex):
             # numpy's float32(0.1) prints as 0.1, but converts to 0.10000000149011612.
             number = float(str(value) if kind == "f" else value)
-            if number - number == 0:
+            if number - number == 0:  # finite
                 return repr(number)
     raise GraphError(
         f"{name} must be a str, a finite number, a bool or a Cluster of this graph, "
@@ -54,7 +73,7 @@ def dot_value(name: str, value: object) -> str:
         return token(xml_text(text))
     if name == "id" or name.endswith("target"):
         return token(name_text(text))
-    if name == "class":
+    if name in ("class", "headport", "tailport"):  # SVG gets anything like an entity unescaped
         return token(stored_text(text.replace("&", "&amp;")))
     if name == "charset" and text.lower() not in ("utf-8", "utf8"):
         raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")

@@ -10,9 +10,9 @@ import threading
 import time
 
 import pytest
+from writer_support import python_command, run_python
 
 from dotgen import Graph, GraphError, GraphvizNotFound, RenderError
-from writer_support import python_command, run_python
 
 BUILD = "g = dotgen.Graph(implicit_nodes=True); g.edge('a', 'b')\n"
 
@@ -221,7 +221,7 @@ def test_a_failing_dot(g, old, fake_dot, capfd, script, message, code, stderr):
 
 @pytest.fixture
 def hanging_dot(fake_dot, tmp_path):
-    """A wrapper round a child that hangs, and a pipe that both hold open for as long as they live."""
+    """A wrapper round a child that hangs, and a pipe that both hold open while they live."""
     pipe = tmp_path / "alive"
     os.mkfifo(pipe)
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)

@@ -11,9 +11,9 @@ import re
 import tracemalloc
 
 import pytest
+from writer_support import run_python
 
 from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Table, Text
-from writer_support import run_python
 
 
 def lines_by_name(drawing):
@@ -404,6 +404,16 @@ def test_a_flat_edge_between_records_is_drawn(drawn, cause, rankdir):
     assert lines_by_name(drawing) == {"a": ["1", "2", "3"], "b": ["x|y"], "c": ["c"]}
     _, two, three = next(node.xy for node in drawing.nodes if node.name == "a")
     assert (two[1] == three[1]) == (rankdir == "LR")  # the fields still run as a record's do
+
+
+def test_a_flat_edge_keeps_the_size_and_the_markup_of_a_record_shape(drawn):
+    g = Graph()
+    g.node("a", Record("x", "y"), width=4)
+    g.node("b", Html("<B>x|y</B>"), shape="record")
+    g.edge("a", "b", constraint=False)
+    drawing = drawn(g)
+    assert lines_by_name(drawing) == {"a": ["x", "y"], "b": ["x|y"]}
+    assert drawing.edges[0].path[0][0] > 4 * 71
 
 
 @pytest.mark.parametrize("newrank", [None, False])

@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from writer_support import expand, lines_of, load_cases, with_stand_ins
 
 import oracle
 from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Table, Text
-from writer_support import expand, lines_of, load_cases, with_stand_ins
 
 PIECES = [
     *'\\\\""&<>{}|[]%#;:,=+-*/\' \t\n\r',
@@ -173,6 +173,12 @@ def test_no_attribute_breaks_the_svg_or_the_structure(draw):
     assert len(draw(g).nodes) == len(STRINGS)
 
 
+def test_a_port_named_by_attribute_does_not_break_the_svg(dot):
+    g = Graph(implicit_nodes=True)
+    g.edge("a", "b", tailport="&x;", headport="&y;")
+    assert oracle.draw(str(g), dot).well_formed
+
+
 @pytest.mark.parametrize("kind", ["record", "table"])
 def test_port(draw, kind):
     """Each string names one row of a tall node, and its edge must leave from that row."""
@@ -261,6 +267,7 @@ def test_long_markup_and_raw_values_are_read(drawn):
         lambda g: g.node("a", fontname=Raw("<")),
         lambda g: g.edge_defaults(labelfontname="A&B"),
         lambda g: g.attrs(stylesheet="a.css?x=1&y=2"),
+        lambda g: g.node("a", image="a&b.png"),
         lambda g: g.attrs(charset="latin1"),
         lambda g: Html("a> b"),
         lambda g: Html("><"),
