@@ -91,29 +91,28 @@ def constant_text(value: Value) -> str:
 
 def title(op: Op) -> str:
     """Inputs, outputs and constants go by their names, and everything else by its operator."""
-    if op.role == "op" or op.contents:
+    # A MegEngine callback's name only spells out the chain of callbacks before it.
+    if op.role == "op" or op.contents or op.type.endswith("Callback"):
         return clip(operator(op), 200)
     return clip(op.name or op.id, 200)
 
 
-def local_name(op: Op) -> str:
-    """The op's name, unless that only repeats its type or its frame."""
+def local_name(op: Op, alone: bool) -> str:
+    """The op's name, unless that only repeats its type. `alone` in its module, it is the module."""
     if op.contents:
         return "" if op.name == op.type else op.name or ""
     if op.role != "op":
         return "captured" if op.type == CAPTURED else ""
-    path = ".".join(op.scope)
-    name = (op.name or op.id).removeprefix(path + ".")
+    name = (op.name or op.id).removeprefix(".".join(op.scope) + ".")
     if name.startswith("/"):
         name = name.rpartition("/")[2]
-    stem = re.sub(r"^node|[\W\d_]+", "", name.lower())
-    own = re.sub(r"[\W\d_]+", "", bare_name(operator(op)))
-    derived = own.startswith(stem) or stem in ("n", own + "default") or "(" in name
-    if path and (derived or op.kind == "call_module"):
-        framed = op.frames and op.frames[-1].path == path
-        name = "" if framed else scope_name(op.scope)
+    stem, own = (re.sub(r"[\W\d_]+", "", text.lower()) for text in (name, operator(op)))
+    numbered = re.match(r"node_|n\d+$", name) or "(" in name
+    made_up = numbered or own.removeprefix("nn").startswith(stem)
+    if op.scope and alone and (made_up or op.kind == "call_module"):
+        name = scope_name(op.scope)
         return "" if name.lower() == own else clip(name, 200)
-    return "" if derived and not (op.type == "Elemwise" and not op.attrs) else clip(name, 200)
+    return "" if made_up else clip(name, 200)
 
 
 def slot_name(op: Op, slot: int) -> str:
@@ -129,7 +128,7 @@ def order_matters(op: Op) -> bool:
 
 def telling_attrs(op: Op) -> list[tuple[str, Any]]:
     """The few attributes that tell this op from others of its type, under their common names."""
-    attrs = dict(op.attrs)
+    attrs = {} if op.role == "output" else dict(op.attrs)
     for name in [name[:-2] for name in attrs if name.endswith("_h") and name[:-1] + "w" in attrs]:
         attrs[name] = [attrs.pop(name + "_h"), attrs.pop(name + "_w")]
     if op.type == "Elemwise":
@@ -152,11 +151,21 @@ def key_attrs(op: Op) -> list[str]:
     """Those attributes in a few words each: `3×3`, `stride 2`."""
     facts: list[str] = []
     for name, value in telling_attrs(op):
-        if name == "kernel" and isinstance(value, list):
+        if name == "kernel" and isinstance(value, list) and len(value) > 1:
             facts.insert(0, clip("×".join(map(str, value)), 40))
         else:
             facts.append(name + ("" if value is True else " " + literal(value, 40)))
     return facts[:6] + ["…"] * (len(facts) > 6)
+
+
+def constant_name(op: Op, slot: int) -> str:
+    """What a constant is to its op, else to its module, else its slot if that matters."""
+    own = re.search(r"\.(weight|bias)$", op.constants[slot].name or "")
+    if slot_name(op, slot) == "captured":
+        return clip(op.constants[slot].name or "captured", 40)
+    if own and not slot_name(op, slot) and (slot or not order_matters(op)):
+        return own[1]
+    return slot_name(op, slot) or (f"#{slot}" if order_matters(op) else "const")
 
 
 def constant_facts(op: Op) -> list[str]:
@@ -167,13 +176,14 @@ def constant_facts(op: Op) -> list[str]:
         if isinstance(shape := op.attrs.get(name), list) and "norm" not in bare_name(op.type)
     ]
     for slot, value in op.constants.items():
-        name = slot_name(op, slot) or (f"#{slot}" if order_matters(op) else "const")
+        if value.dtype == "graph":
+            continue  # a body, which has a line of its own
         text = constant_text(value)
-        is_type = text in (type_text(value), "const")
-        shape_only = is_type and value.shape and (value.dtype or "f").startswith(("f", "bf"))
-        named.append((name, f"[{dims(value.shape or ())}]" if shape_only else text))
-        if not is_type:
-            named[-1] = (name, "= " + text)
+        if text not in (type_text(value), "const"):
+            text = "= " + text
+        elif value.shape and (value.dtype or "f").startswith(("f", "bf")):
+            text = f"[{dims(value.shape)}]"
+        named.append((constant_name(op, slot), text))
     facts = []
     for at, (name, text) in enumerate(named[:12]):
         same_as_next = at + 1 < min(len(named), 12) and named[at + 1][1] == text
@@ -185,9 +195,9 @@ def unit_size(op: Op) -> str:
     return counted(sum(op.contents.values()), "op")
 
 
-def contents_text(op: Op, most: int) -> str:
+def contents_facts(op: Op, most: int) -> list[str]:
     items = [f"{clip(type_, 40)} ×{count}" for type_, count in op.contents.items()]
-    return ", ".join(items[:most] + ["…"] * (len(items) > most))
+    return items[:most] + ["…"] * (len(items) > most)
 
 
 def repeat_count(op: Op) -> int:
@@ -197,7 +207,9 @@ def repeat_count(op: Op) -> int:
 def results(op: Op, used: Collection[Ref]) -> list[Value]:
     """The outputs that matter: those in use, or if none is, all but scratch space."""
     real = [(at, value) for at, value in enumerate(op.outputs) if not value.scratch]
-    return [value for at, value in real if (op.id, at) in used] or [value for _, value in real]
+    return [v for at, v in real if op.contents or (op.id, at) in used] or [
+        value for _, value in real
+    ]
 
 
 def asked_attrs(op: Op, names: Sequence[str]) -> list[tuple[str, str]]:
@@ -241,7 +253,8 @@ def call_text(op: Op, by_id: dict[str, Op], attrs: Sequence[str]) -> str:
 
 
 def input_values(op: Op, by_id: dict[str, Op]) -> list[Value]:
-    return [output(by_id[ref[0]], ref[1]) for ref in op.inputs if ref]
+    values = (output(by_id[ref[0]], ref[1]) for ref in op.inputs if ref)
+    return [value for value in values if not value.scratch]
 
 
 def time_text(time: float | None, seconds: bool) -> str:

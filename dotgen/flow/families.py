@@ -55,6 +55,8 @@ def bare_name(type_: str) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def type_family(type_: str) -> str:
+    if type_ in ("Sum", "Max", "Min", "Mean"):
+        return "arithmetic"  # ONNX's are elementwise, unlike torch's
     name = bare_name(type_)[:200]
     return next((family for family, rule in _FAMILIES.items() if re.search(rule, name)), "other")
 

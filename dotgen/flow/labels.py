@@ -26,6 +26,8 @@ class Context:
     options: Options
     by_id: dict[str, Op]
     used: set[Ref]
+    frameless: set[str]  # the ops that are alone in a repeat, so need no frame round them
+    shared_scopes: set[tuple[str, ...]]  # those with several boxes in them
     input_numbers: dict[str, int]
     output_numbers: dict[str, list[int]]  # for each op, the results of the function that it makes
     total_time: float
@@ -55,9 +57,10 @@ def _packed(items: Iterable[str]) -> list[str]:
     return lines
 
 
-def heading(op: Op) -> str:
+def heading(op: Op, context: Context, text: str) -> str:
+    """Add a diff's sign, and the count of a repeat that has no frame."""
     sign = theme.SIGNS[op.change] + " " if op.change else ""
-    return sign + facts.title(op)
+    return sign + text + (f" × {op.frames[-1].count}" if op.id in context.frameless else "")
 
 
 def extra_rows(op: Op, context: Context) -> list[tuple[str, str]]:
@@ -69,7 +72,8 @@ def extra_rows(op: Op, context: Context) -> list[tuple[str, str]]:
     if options.color_by == "kind":
         rows.append(("", facts.clip(op.kind or op.role, 80)))
         if options.detail != "full":
-            rows += [(k, facts.literal(v)) for k, v in op.notes.items() if k.endswith("target")]
+            targets = {k: facts.literal(v) for k, v in op.notes.items() if k.endswith("target")}
+            rows += [(key, text) for key, text in targets.items() if text != facts.title(op)]
     rows += facts.asked_attrs(op, options.opr_attr)
     if options.timed and (op.role == "op" or op.time is not None):
         text = facts.time_text(op.time, options.heat is None)
@@ -99,8 +103,15 @@ def _summary(op: Op) -> list[str]:
 def _result_line(op: Op, context: Context) -> str:
     """An op's result type, where it is news. An output shows the types that it returns."""
     inputs = facts.input_values(op, context.by_id)
+    if op.contents and op.role != "op":
+        return ""
     if op.role == "output":
-        return facts.types_text(facts.results(op, ()) or inputs) if not op.contents else ""
+        many = len(op.inputs) > 8
+        return (
+            f"{len(op.inputs):,} values"
+            if many
+            else facts.types_text(facts.results(op, ()) or inputs)
+        )
     results = facts.results(op, context.used)
     text = facts.types_text(results)
     if op.role != "op":
@@ -111,7 +122,7 @@ def _result_line(op: Op, context: Context) -> str:
 
 def card(op: Op, context: Context, dark: bool) -> Table:
     options = context.options
-    name = facts.local_name(op)
+    name = facts.local_name(op, tuple(op.scope) not in context.shared_scopes)
     if op.role == "cut" and op.type != STUB and not op.contents and op.name:
         name = "" if op.name == op.type else operator(op)
     elif options.detail == "simple" and op.role == "op" and not op.contents:
@@ -124,19 +135,24 @@ def card(op: Op, context: Context, dark: bool) -> Table:
             lines = [f"{first} · {attrs.pop(0)}"]
         lines += attrs
         if op.kind in ("stretch", "similar"):
-            lines.append(facts.contents_text(op, 3))
+            lines += _packed(facts.contents_facts(op, 3))
     if options.detail != "simple":
         lines += _packed(facts.constant_facts(op))
     if options.detail == "full":
-        lines += [facts.contents_text(op, 8), *_lines(facts.details(op))]
+        lines += [*_packed(facts.contents_facts(op, 8)), *_lines(facts.details(op))]
     if options.show_ids:
         lines.append("id: " + facts.clip(op.id, 200))
     lines += _lines(extra_rows(op, context))
 
     strong = [_result_line(op, context)] if options.detail == "normal" else []
     quiet, loud = (theme.PALE, theme.PALE) if dark else (theme.MUTED, theme.INK)
+    quiet = loud if options.timed else quiet  # gray is hard to read on the hot colours
     small = op.role == "cut" or op.type == CAPTURED
-    texts = [Text(wrap(heading(op)), bold=not small, size=10 if small else None)]
+    texts = [
+        Text(
+            wrap(heading(op, context, facts.title(op))), bold=not small, size=10 if small else None
+        )
+    ]
     texts += [Text(wrap(line), size=10, color=quiet) for line in lines if line]
     texts += [Text(wrap(line), size=10, color=loud) for line in strong if line]
     texts += [Text(wrap(line, 44), size=10, color=loud, bold=True) for line in change_lines(op)]
@@ -181,8 +197,7 @@ def record(op: Op, context: Context, text: str | None) -> Record:
     for ports, count in ((inputs, len(op.inputs)), (outputs, len(op.outputs))):
         ports += [f"{count - MOST_PORTS} more"] * (count > MOST_PORTS)
 
-    sign = theme.SIGNS[op.change] + " " if op.change else ""
-    lines = [sign + name, facts.clip(op.type, 200), *_summary(op)]
+    lines = [heading(op, context, name), facts.clip(op.type, 200), *_summary(op)]
     rows = [("id", facts.clip(op.id, 200))] * context.options.show_ids
     rows += facts.details(op) if full else []
     lines += _lines(rows + extra_rows(op, context)) + change_lines(op)
@@ -208,15 +223,14 @@ def table(op: Op, context: Context, text: str | None) -> Table:
             rows.append(("value", facts.literal(results[0].data)))
     if options.detail != "simple":
         for slot, value in list(op.constants.items())[:12]:
-            rows.append((facts.slot_name(op, slot) or f"#{slot}", facts.constant_text(value)))
+            rows.append((facts.constant_name(op, slot), facts.constant_text(value)))
     rows += facts.details(op) if options.detail == "full" else []
     rows += extra_rows(op, context) + [("", line) for line in change_lines(op)]
 
-    sign = theme.SIGNS[op.change] + " " if op.change else ""
-    top = (sign + facts.clip(op.id, 200), facts.clip(operator(op), 200))
+    top = (facts.clip(op.id, 200), heading(op, context, facts.clip(operator(op), 200)))
     cells = [_pair(*(Text(wrap(part, 28), bold=True) for part in top))]
     cells += [_pair(Text(k, size=10), Text(wrap(v), size=10)) for k, v in rows if v]
-    return Table(cells, border=0, cellspacing=0, cellpadding=2)
+    return Table(cells, border=0, cellspacing=2, cellpadding=1)
 
 
 def _pair(key: Text, value: Text) -> list[Cell]:
@@ -228,7 +242,7 @@ def tooltip(op: Op, context: Context) -> str:
     lines = list(dict.fromkeys(facts.clip(line, 400) for line in (op.id, op.name, op.type) if line))
     rows = [("scope", facts.clip(".".join(op.scope), 400)), ("kind", op.kind or "")]
     if op.contents:
-        rows = [("holds", f"{facts.unit_size(op)}: {facts.contents_text(op, 12)}")]
+        rows = [("holds", f"{facts.unit_size(op)}: {', '.join(facts.contents_facts(op, 12))}")]
     if facts.repeat_count(op) > 1:
         rows.append(("repeats", f"{facts.repeat_count(op)}; the first is described"))
     for slot, ref in enumerate(op.inputs[:MOST_PORTS]):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..dot import Cell, Cluster, Graph, Port, Table, Text
@@ -12,7 +13,10 @@ from .families import family
 from .model import CAPTURED, CARRIED, Frame, Function, Op, Program
 from .options import Options
 from .readers.common import UniqueNames
+from .views.boxes import MOST_SLOTS
 from .views.common import output, producers
+from .views.fold import MOST_UNFOLDED
+from .views.scopes import scope_sizes
 from .views.stubs import STUB, stub_long_edges
 
 _MOST_CALLERS = 4  # that get an edge to a function; the others only name it
@@ -26,6 +30,7 @@ class _Canvas:
     hottest: float
     total_time: float
     is_diff: bool
+    is_small: bool
     keys: dict[tuple[str, str], str] = field(default_factory=dict)  # (function, op) -> node
     legend: dict[str, None] = field(default_factory=dict)
 
@@ -36,8 +41,10 @@ def to_graph(program: Program, options: Options, summary: str | None = None) -> 
     program = stub_long_edges(program)
     ops = [op for function in program.functions for op in function.ops]
     times = [op.time for op in ops if op.time is not None]
-    canvas = _Canvas(Graph(), options, max(times, default=0), sum(times), summary is not None)
-    graph = canvas.graph
+    graph, is_small = Graph(), len(ops) <= MOST_UNFOLDED
+    canvas = _Canvas(
+        graph, options, max(times, default=0), sum(times), summary is not None, is_small
+    )
     graph.attrs(**theme.GRAPH, tooltip=" ")
     graph.node_defaults(**theme.NODE)
     graph.edge_defaults(**theme.EDGE)
@@ -88,10 +95,13 @@ def _draw_function(canvas: _Canvas, function: Function, parent: Graph | Cluster)
     clusters: dict[str, Cluster] = {}
     for op in function.ops:
         inner = parent
-        for frame in op.frames:
+        for frame in op.frames[:-1] if op.id in context.frameless else op.frames:
             if frame.id not in clusters:
                 clusters[frame.id] = _cluster(inner, frame)
             inner = clusters[frame.id]
+        if op.id in context.frameless and op.contents and op.frames[-1].title:
+            title = op.frames[-1].title
+            op = replace(op, name=title, type=title if op.type == op.name else op.type)
         _draw_op(canvas, inner, canvas.keys[function.name, op.id], op, context)
     spine = _spine(function.ops)
     for op in function.ops:
@@ -106,12 +116,16 @@ def _context(canvas: _Canvas, ops: list[Op]) -> labels.Context:
     for number, ref in enumerate(results):
         if ref:
             output_numbers.setdefault(ref[0], []).append(number)
+    sizes = Counter(frame for op in ops for frame in op.frames)
+    called = {tuple(op.scope) for op in ops if op.kind == "call_module"}
     # Once a view has cut or gathered any, positions no longer count as in the source.
     whole = not canvas.is_diff and not any(op.role == "cut" or op.contents for op in ops)
     return labels.Context(
         canvas.options,
         {op.id: op for op in ops},
         {ref for op in ops for ref in op.inputs if ref},
+        {op.id for op in ops if op.frames and sizes[op.frames[-1]] == 1 < op.frames[-1].count},
+        {scope for scope, size in scope_sizes(ops).items() if size > 1 and scope not in called},
         {op_id: number for number, op_id in enumerate(inputs) if whole},
         output_numbers if whole else {},
         canvas.total_time,
@@ -246,27 +260,33 @@ def _draw_edge(
         attrs["arrowhead"] = "none"
 
     records = canvas.options.labels == "record"
+    result = operand = None
     if records and op.role != "cut" and slot < labels.MOST_PORTS:
         head = Port(head, f"i{slot}", compass="n")
-    elif link != "token":
-        attrs["headlabel"] = _operand_label(op, slot)
+    # A fold's one edge to an op with many inputs may stand for several of them.
+    elif link != "token" and not (len(op.inputs) > MOST_SLOTS and producer.members):
+        operand = _operand_label(op, slot, canvas.options.detail != "simple")
     if records and producer.role != "cut" and ref[1] < len(producer.outputs[: labels.MOST_PORTS]):
         tail = Port(tail, f"o{ref[1]}", compass="s")
     elif not producer.contents and link != "token" and _has_several_results(producer, ref, context):
-        attrs["taillabel"] = f"[{ref[1]}]"
-    if attrs.get("headlabel") or attrs.get("taillabel"):
-        attrs.update(labeldistance=1.3, labelangle=-50)
+        result = f"[{ref[1]}]"
+    if (result or operand) and canvas.is_small:
+        attrs["label"] = "\n".join(f" {part}" for part in (result, operand) if part)
+    elif result or operand:
+        # Layout makes room for a label, which is several times slower, but not for these.
+        attrs.update(taillabel=result, headlabel=operand, labeldistance=1.4, labelangle=-40)
     canvas.graph.edge(tail, head, **attrs)
 
 
-def _operand_label(op: Op, slot: int) -> str | None:
-    """A lone edge needs no number, as the card numbers the constants beside it."""
+def _operand_label(op: Op, slot: int, told: bool) -> str | None:
+    """A lone edge needs no number if the box has `told` which slots its constants fill."""
     name = facts.slot_name(op, slot)
-    if not facts.order_matters(op) or name == "captured":
+    if not facts.order_matters(op) or name == "captured" or op.type.endswith("Callback"):
         return None
-    if slot == 0 and not any(op.inputs[1:16]) and len(op.inputs) <= 16:
+    is_alone = len(op.inputs) <= 16 and sum(ref is not None for ref in op.inputs) == 1
+    if is_alone and all(earlier in op.constants for earlier in range(slot)) and (told or not slot):
         return None
-    return name if 0 < len(name) <= 6 else str(slot)
+    return name if 0 < len(name) <= 9 else str(slot)
 
 
 def _has_several_results(producer: Op, ref: tuple[str, int], context: labels.Context) -> bool:
@@ -297,10 +317,14 @@ def _heat_legend(canvas: _Canvas) -> Table:
     scale, unit = (1000, "ms") if canvas.options.heat is None else (1, "")
     cells = [
         Cell(
-            Text(f"≤ {canvas.hottest * scale * (step / steps) ** 2:.3g}{unit}", size=9),
+            Text(
+                f"≤ {canvas.hottest * scale * (step / steps) ** 2:.3g}{unit}",
+                size=9,
+                color=theme.INK,
+            ),
             bgcolor=color,
         )
         for step, color in enumerate(theme.HEAT, 1)
     ]
-    cells.append(Cell(Text("not timed", size=9), bgcolor="white", border=1, style="dashed"))
+    cells.append(Cell(Text("not timed", size=9), bgcolor="white", border=1))
     return Table([cells], border=0, cellspacing=2, cellpadding=3, color=theme.RULE)

@@ -80,7 +80,7 @@ CHANGES = {
     "changed": ("#FFF1D0", "#B9861B"),
 }
 SIGNS = {"added": "+", "removed": "−", "changed": "~"}
-HEAT = ("#FFF9E8", "#FEE9B0", "#FDCB85", "#FBA366", "#F27A5A")
+HEAT = ("#FFF9E8", "#FEE9B0", "#FDCB85", "#FCAE78", "#F98F70")
 
 # Each kind of link: its attributes, and its line in the legend.
 LINKS: dict[str, tuple[dict[str, Any], str]] = {

@@ -21,6 +21,11 @@ _ROLES = {
 _CALLBACKS = ("InputCallback", "OutputCallback")
 # Dots inside brackets belong to operands' names, as in `ADD(fc.bias,fc.MatrixMul)[37]`.
 _BRACKET = re.compile(r"[(\[{<]")
+_MODE = re.compile(
+    r"(FUSE|H|FAST|COND)_[A-Z0-9_]+|[A-Z_]+_(GRAD|DIV|GT0)|A?(SIN|COS|TAN)H?|ADD|SUB|MUL|POW|MOD|"
+    r"MAX|MIN|ABS|NEGATE|EXP|LOG|LOG1P|ERF|CEIL|FLOOR|ROUND|SQRT|LT|LEQ|EQ|NOT|AND|OR|XOR|"
+    r"RELU6?|GELU|SILU|SIGMOID"
+)
 
 
 def recognises_json(document: dict[str, Any]) -> bool:
@@ -95,10 +100,18 @@ def _op(
         role=role,
         name=name,
         scope=scope if role == "op" else (),
-        attrs=dict(sorted(_section(footprint, "param").items())),
+        attrs=_params(footprint.get("param"), name, type_),
         notes={**dict(sorted(_section(operator, "extra").items())), **costs},
         input_names=_input_names(type_),
     )
+
+
+def _params(param: object, name: str, type_: str) -> dict[str, Any]:
+    if param:
+        return dict(sorted(param.items())) if isinstance(param, dict) else {"param": param}
+    # Only a profile has parameters, but an elementwise operator is named after its mode.
+    last = _BRACKET.split(name, maxsplit=1)[0].rpartition(".")[2]
+    return {"mode": last} if type_ == "Elemwise" and _MODE.fullmatch(last) else {}
 
 
 def _input_names(type_: str) -> tuple[str, ...]:
@@ -123,12 +136,16 @@ def _value(var_id: str, variables: dict[str, Any], constant: bool) -> Value:
     shape = layout.get("shape") or _section(inferred, "SHAPE").get("inferred_result")
     data = _section(inferred, "VALUE").get("inferred_result") if constant else None
     dtype = layout.get("dtype")
+    if not isinstance(data, list) or len(data) > SMALL_CONSTANT:
+        data = None
+    elif str(dtype).startswith("Float"):  # the file spells 0.0 as 0
+        data = [float(n) if type(n) is int and abs(n) < 1e300 else n for n in data]
     return Value(
         dtype=None if dtype is None else short_dtype(expect(dtype, str, "dtype")),
         shape=shape if isinstance(shape, list) and shape else None,
         name=expect(var.get("name", ""), str, "a var's name"),
         id=var_id,
-        data=data if isinstance(data, list) and len(data) <= SMALL_CONSTANT else None,
+        data=data,
         scratch="VOLATILE_CONTENT" in expect(var.get("flag") or [], list, "a var's flag"),
     )
 

@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .. import facts
 from ..families import operator, type_family
 from ..model import CARRIED, Frame, Op, Ref, Value
 from ..readers.common import UniqueNames
@@ -16,6 +17,7 @@ from .repeats import name_range, setting
 from .scopes import Node, scope_name
 
 _MOST_WEIGHTS = 2  # that a folded box lists
+MOST_SLOTS = 8  # past this, an op gets one edge from a fold, not one for each slot
 
 
 @dataclass(eq=False)
@@ -43,7 +45,6 @@ def to_boxes(
     opened: set[Node],
     sources: list[list[Op]],
     sinks: list[list[Op]],
-    overview: bool,
 ) -> list[Op]:
     """Draw the children of the nodes in `opened`, and each group of terminals as one box."""
     ops = [op for group in sources for op in group] + order + [op for g in sinks for op in g]
@@ -74,7 +75,9 @@ def to_boxes(
                 for offset, op in enumerate(unit_ops):
                     places[op.id] = _Place(box, offset, node.start + offset, repeats)
             continue
-        elif _deserves_frame(node, root, frames, overview):
+        elif node.kind == "similar":
+            frames = (*frames, Frame(f"{node.start}~{node.size}", f"{node.count} similar blocks"))
+        elif _deserves_frame(node, root, frames):
             frames = (*frames, _module_frame(node, frames))
         stack += [(child, frames, copies) for child in reversed(node.children)]
 
@@ -83,13 +86,15 @@ def to_boxes(
     return _finish(boxes, dots)
 
 
-def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...], overview: bool) -> bool:
+def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...]) -> bool:
     if node.kind != "module" or node is root or node.count > 1 or len(node.children) < 2:
         return False
     if frames and frames[-1].path == ".".join(node.scope):
         return False  # the repeat's frame already names it
     wraps_all = node.size > 0.8 * root.size and any(child.size > 1 for child in node.children)
-    return not wraps_all and not (overview and [c.kind for c in node.children].count("repeat") > 0)
+    # A title such as `layer3.1–5` already says whose the repeat is.
+    named = any(c.title.startswith(scope_name(node.scope) + ".") for c in node.children)
+    return not wraps_all and not named
 
 
 def _module_frame(node: Node, outer: tuple[Frame, ...]) -> Frame:
@@ -100,6 +105,9 @@ def _module_frame(node: Node, outer: tuple[Frame, ...]) -> Frame:
 
 def _repeat_frame(node: Node) -> Frame:
     unit = node.children[0]
+    modules = [child for child in unit.children if child.kind == "module"]
+    if unit.kind == "stretch" and len(modules) == 1:
+        unit = modules[0]  # a layer, with a few ops that have lost their scope
     title = node.title if node.carried else f"{node.title} in parallel".strip()
     return Frame(f"{node.start}x{node.size}", title, unit.type, node.count, ".".join(unit.scope))
 
@@ -155,7 +163,7 @@ def _folded(node: Node, ops: list[Op], names: UniqueNames) -> Op:
     ]
     if node.kind == "module" and len(weights) <= _MOST_WEIGHTS:
         box.constants = {slot: value for slot, (_, value) in enumerate(weights)}
-        box.input_names = [name if name == "bias" else "weight" for name, _ in weights]
+        box.input_names = [name if name in ("weight", "bias") else "" for name, _ in weights]
         box.inputs = [None] * len(weights)
     return box
 
@@ -191,7 +199,8 @@ def _terminal(group: list[Op], names: UniqueNames, places: dict[str, _Place]) ->
         noun = "output" if any(op.inputs) or op.role == "output" else "input"
         title = counted(len(group), noun)
         listed = [member.name or member.id for member in group]
-        op = Op(names.claim(title), title, role=op.role, name=f"{listed[0]} … {listed[-1]}")
+        ends = facts.title(group[0]), facts.title(group[-1])
+        op = Op(names.claim(title), title, role=op.role, name=name_range(*ends))
         op.notes = {"names": listed[:100]}
         op.contents = dict(Counter(map(operator, group)))
         op = _summed(op, group)
@@ -256,30 +265,34 @@ def _finish(boxes: list[_Box], dots: list[_Box]) -> list[Op]:
     uses = Counter(source[0] for box in boxes + dots for _, source in box.edges)
     idle = {dot.op.id: dot for dot in dots if uses[dot.op.id] == 1 and len(dot.edges) == 1}
     pending = {dot.op.id: dot for dot in dots if dot.op.id not in idle}
+    folds = {box.op.id for box in boxes if box.op.members}
     result = []
     for box in boxes:
         found = [box]
         for current in found:
-            _wire(current, idle)
+            _wire(current, idle, folds)
             found += [pending.pop(p) for p in producers(current.op) if p in pending]
         result += [current.op for current in reversed(found)]
     return result
 
 
-def _wire(box: _Box, idle: dict[str, _Box]) -> None:
+def _wire(box: _Box, idle: dict[str, _Box], folds: set[str]) -> None:
     op = box.op
     inputs: list[Ref | None] = [None] * len(op.inputs)
     names = [*op.input_names, *[""] * len(inputs)][: len(inputs)]
     links = {}
-    joined = set()
+    joined: dict[tuple[int, str, str], tuple[int, Ref, str]] = {}
     for (slot, source), link in box.edges.items():
         while source[0] in idle:
             ((_, source), outer), *_ = idle[source[0]].edges.items()
             link = outer or link
-        # One edge is enough between two boxes, or into one slot, however many values it carries.
-        if (slot, source[0], link) in joined:
-            continue
-        joined.add((slot, source[0], link))
+        # One edge is enough between two boxes, however many values it carries. An op keeps one
+        # for each slot, unless it has many and they come from a fold.
+        is_wide = len(inputs) > MOST_SLOTS and box.plain and source[0] in folds
+        key = (-1, source[0], "") if is_wide else (slot, source[0], link)
+        if key not in joined or link == "each":
+            joined[key] = (slot, source, link)
+    for slot, source, link in joined.values():
         if not box.plain or inputs[slot] is not None:
             names.append(names[slot] or str(slot) if box.plain else "")
             slot = len(inputs)

@@ -7,11 +7,20 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
+from ..facts import title
 from ..families import bare_name, reads_only_shape
 from ..model import Function, Op, Program, Ref
 from .boxes import to_boxes
-from .common import common_prefix, each_function, output, producers, users_of, with_functions
-from .repeats import Wiring, find_repeats, signature
+from .common import (
+    common_prefix,
+    components,
+    each_function,
+    output,
+    producers,
+    users_of,
+    with_functions,
+)
+from .repeats import Wiring, find_repeats, node_keys, signature
 from .scopes import Node, in_scope, infer_scopes, scope_tree, side_ids
 from .stretches import shorten_rows
 
@@ -33,7 +42,7 @@ def fold_scopes(program: Program, depth: int | None) -> Program:
         order, root = scope_tree(inner)
         opened = {node for node in root.walk() if depth is None or len(node.scope) < depth}
         terminals = [[op] for op in sources], [[op] for op in sinks]
-        return to_boxes(order, root, opened, *terminals, overview=False)
+        return to_boxes(order, root, opened, *terminals)
 
     return each_function(program, fold, "")
 
@@ -64,8 +73,10 @@ def _overview(ops: list[Op], budget: int, fingerprints: Mapping[str, Hashable]) 
         return fold_scopes(Program([Function("", ops)]), None).functions[0].ops
     ops = _skip_no_ops(infer_scopes(_without_tokens(ops)))
     side = side_ids(ops)
-    inner, sources, sinks = _split_terminals(_move_helpers(ops, side))
-    order, root = scope_tree(inner, side)
+    strays = _strays(ops, side)
+    ops = [in_scope(op, (), op) if op.id in strays else op for op in _move_helpers(ops, side)]
+    inner, sources, sinks = _split_terminals(ops)
+    order, root = scope_tree(inner, side, strays)
     source_groups = _gather(sources, budget // 10, _heights(ops))
     sink_groups = _gather(sinks, budget // 10, {})
     budget -= len(source_groups) + len(sink_groups)
@@ -73,42 +84,57 @@ def _overview(ops: list[Op], budget: int, fingerprints: Mapping[str, Hashable]) 
     wiring = Wiring(order + sources + sinks, fingerprints)
     find_repeats(root, wiring)
     shorten_rows(root, wiring, budget)
-    opened = _choose(root, budget)
-    return to_boxes(order, root, opened, source_groups, sink_groups, overview=True)
+    opened = _choose(root, budget, [op.type for op in order])
+    return to_boxes(order, root, opened, source_groups, sink_groups)
 
 
-def _choose(root: Node, budget: int) -> set[Node]:
+def _choose(root: Node, budget: int, types: Sequence[str]) -> set[Node]:
     """Open the nodes that stand for the most ops first, for as long as that tells enough."""
-    repeats: set[Node] = set()  # the nodes that are a repeat or have one inside
+    shapes = node_keys(root, types)
+    repeated: dict[Node, int] = {}  # the ops that lie in repeats
     for node in reversed(list(root.walk())):
-        if node.kind == "repeat" or not repeats.isdisjoint(node.children):
-            repeats.add(node)
-    opened, boxes = set(), 1
-    queue: list[tuple[int, int, int, Node, Node | None]] = [(-root.size, 0, 0, root, None)]
+        inside = sum(repeated[child] for child in node.children)
+        repeated[node] = node.size if node.kind == "repeat" else inside
+    holders = {node for node, count in repeated.items() if 2 * count >= node.size}
+
+    def room(node: Node, parent: Node, share: float) -> int:
+        """The size that the picture may reach by opening this node."""
+        spare = budget if boxes < _FEW_BOXES else 0
+        if node.kind == "similar" and node.children[0].kind == "op":
+            return 0
+        if node.kind == "similar":
+            return (
+                budget if parent.kind != "similar" and shapes[node.children[0]] not in seen else 0
+            )
+        if shapes[node] in seen and node not in holders:
+            return spare  # the same block in another size is already open
+        if parent.kind in ("repeat", "similar") or node in holders:
+            return budget if share > 0.03 else _ENOUGH_BOXES
+        kinds = {child.kind for child in node.children}
+        if node.kind == "plumbing" or (node.kind == "module" and kinds == {"op"}):
+            return spare if share > 0.5 else 0
+        # A module's name tells more than arbitrary cuts through it.
+        return spare or (0 if node.kind == "module" and "stretch" in kinds else _ENOUGH_BOXES)
+
+    opened: set[Node] = set()
+    seen: set[int] = set()
+    boxes = 1
+    queue = [(-root.size, 0, 0, root, root)]
     while queue:
         weight, _, level, node, parent = heapq.heappop(queue)
         # Inside an open repeat, each value that is handed on may need a dot.
-        is_unit = parent is not None and parent.kind == "repeat"
-        dots = len(set(parent.carried.values())) if parent else 0
-        cost = len(node.children) - 1 + dots
-        is_leaf = all(child.kind == "op" for child in node.children)
-        share = -weight / max(root.size, 1)
-        if node is root or len(node.children) == 1 or (is_unit and share > 0.1):
-            limit = budget
-        elif node in repeats and node.kind != "plumbing":
-            limit = budget if share > 0.02 else _ENOUGH_BOXES
-        elif node.kind == "plumbing" or (node.kind == "module" and is_leaf and not is_unit):
-            limit = budget if share > 0.5 and boxes < _FEW_BOXES else 0
-        elif any(child.kind == "stretch" for child in node.children):
-            limit = budget if boxes < _FEW_BOXES else 0  # arbitrary cuts tell less than a name
-        else:
-            limit = budget if boxes < _FEW_BOXES else _ENOUGH_BOXES
-        if node.kind == "op" or (cost > 0 and boxes + cost > min(limit, budget)):
+        cost = len(node.children) - 1 + len(set(parent.carried.values()))
+        if node.kind == "op":
             continue
+        if cost > 0 and node is not root:
+            if boxes + cost > min(budget, room(node, parent, -weight / root.size)):
+                continue
+            seen.add(shapes[node])
         opened.add(node)
         boxes += cost
         for child in node.children:
-            scaled = weight if node.kind == "repeat" else weight // node.size * child.size
+            is_sample = node.kind in ("repeat", "similar") and child is node.children[0]
+            scaled = weight if is_sample else weight * child.size // node.size
             heapq.heappush(queue, (scaled, child.start, level + 1, child, node))
     return opened
 
@@ -147,7 +173,7 @@ def _gather(ops: list[Op], most: int, heights: Mapping[str, int]) -> list[list[O
         return [[op] for op in ops]
     by_name: dict[tuple[str, str], list[Op]] = {}
     for op in ops:
-        by_name.setdefault((op.role, re.sub(r"\d+", "", op.name or op.id)), []).append(op)
+        by_name.setdefault((op.role, re.sub(r"\d+", "", title(op))), []).append(op)
     groups = list(by_name.values())
     if len(groups) <= most:
         return groups
@@ -201,6 +227,14 @@ def _skip_no_ops(ops: list[Op]) -> list[Op]:
                 originals[op.id] = originals.get(first[0], first)
         result.append(op)
     return result
+
+
+def _strays(ops: list[Op], side: set[str]) -> set[str]:
+    """Dead arithmetic that is joined to no input, output or real work."""
+    edges = ((producer, op.id) for op in ops for producer in producers(op))
+    numbers = components([op.id for op in ops], edges)
+    live = {numbers[op.id] for op in ops if op.id not in side or op.role != "op"}
+    return {op.id for op in ops if numbers[op.id] not in live}
 
 
 def _move_helpers(ops: list[Op], side: set[str]) -> list[Op]:

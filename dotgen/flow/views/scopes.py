@@ -54,6 +54,15 @@ def scope_name(scope: Sequence[str]) -> str:
     return ".".join(scope[named:])
 
 
+def scope_sizes(ops: list[Op]) -> Counter[tuple[str, ...]]:
+    """How many ops each scope holds, at any depth."""
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for scope, count in Counter(tuple(op.scope) for op in ops).items():
+        for depth in range(len(scope)):
+            sizes[scope[: depth + 1]] += count
+    return sizes
+
+
 def side_ids(ops: list[Op]) -> set[str]:
     """The ops beside the main path: those that no convolution or matrix product feeds data to."""
     main: set[str] = set()
@@ -74,10 +83,7 @@ def infer_scopes(ops: list[Op]) -> list[Op]:
     """
     if all(op.scope or op.role != "op" for op in ops):
         return ops
-    sizes: Counter[tuple[str, ...]] = Counter()
-    for scope, count in Counter(tuple(op.scope) for op in ops).items():
-        for depth in range(len(scope)):
-            sizes[scope[: depth + 1]] += count
+    sizes = scope_sizes(ops)
     if not sizes:
         return ops
 
@@ -110,8 +116,13 @@ def in_scope(op: Op, scope: tuple[str, ...], host: Op) -> Op:
     return replace(op, scope=scope, scope_types=host.scope_types[: len(scope)])
 
 
-def scope_tree(ops: list[Op], side: Collection[str] = ()) -> tuple[list[Op], Node]:
-    """Return the ops in their new order, and the root. Connected `side` ops become plumbing."""
+def scope_tree(
+    ops: list[Op], side: Collection[str] = (), strays: Collection[str] = ()
+) -> tuple[list[Op], Node]:
+    """Return the ops in their new order, and the root. Connected `side` ops become plumbing.
+
+    So do all the `strays` together.
+    """
     order = list(ops)
     root = Node("module", 0, len(order))
     for node in root.walk():
@@ -122,6 +133,7 @@ def scope_tree(ops: list[Op], side: Collection[str] = ()) -> tuple[list[Op], Nod
         loose = [op for op in inside if gather and op.id in side and len(op.scope) == depth]
         edges = ((producer, op.id) for op in loose for producer in producers(op))
         plumbing = components([op.id for op in loose], edges)
+        plumbing.update((op.id, -1) for op in loose if op.id in strays)
         keys = [op.scope[depth] if op.scope[depth:] else plumbing.get(op.id) for op in inside]
         parts = _schedule(inside, keys)
         splits = Counter(keys[part[0]] for part in parts)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from ..model import Op, Program, Ref
 from ..readers.common import UniqueNames
 from .common import counted, each_function, output, producers, users_of
+from .fold import MOST_BOXES
 
 STUB = "Stub"
 _FREE_CROSSINGS = 1000  # about half a second
@@ -51,7 +52,7 @@ def _costly(ops: list[Op]) -> set[tuple[str, int]]:
         if ref
     ]
     total = sum(edge[0] for edge in edges)
-    if total <= _FREE_CROSSINGS:
+    if total <= _FREE_CROSSINGS or len(ops) <= MOST_BOXES:
         return set()
     far = [edge for edge in edges if edge[0] >= _FAR]
     fan_out = Counter(edge[1] for edge in far)
