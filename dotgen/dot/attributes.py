@@ -22,8 +22,10 @@ class Speller:
     """Spells the attributes of one graph, and notes those that the output must act on."""
 
     def __init__(self) -> None:
-        self.lists: dict[tuple[object, ...], tuple[Pairs, list[type] | None]] = {}
+        # Bounded caches: of whole lists by their values, of single pairs, and of `name=`.
+        self.lists: dict[tuple[object, ...], tuple[Pairs, object, list[tuple[str, type]]]] = {}
         self.single: dict[tuple[str, type, object], str] = {}
+        self.prefixes: dict[str, str] = {}
         self.tags: TagCache = {}
         self.clusters: dict[object, str] = {}  # each Cluster of this graph -> its name
         self.has_records = False
@@ -31,35 +33,47 @@ class Speller:
 
     def pairs(self, attrs: dict[str, object]) -> Pairs:
         """Spell attributes, leaving out those that are None."""
-        key = tuple(attrs.items())
+        values = tuple(attrs.values())  # half as costly a key as the items
         try:
-            entry = self.lists.get(key)
+            entry = self.lists.get(values)
         except TypeError:  # an unhashable value
             entry = None
-        # 1, 1.0 and True are one key but three spellings, so an entry with numbers has their types.
-        if entry and (entry[1] is None or entry[1] == [*map(type, attrs.values())]):
-            return entry[0]
-        pairs = tuple([self._cached(name, value) for name, value in key if value is not None])
-        if all(map(_is_cacheable, attrs.values())):
-            types = [*map(type, attrs.values())]
-            remember(self.lists, key, (pairs, None if types.count(str) == len(types) else types))
+        if entry and entry[1] == attrs:
+            for name, kind in entry[2]:  # 1, 1.0 and True are equal, but have three spellings
+                if type(attrs[name]) is not kind:
+                    break
+            else:
+                return entry[0]
+
+        numbers: list[tuple[str, type]] = []
+        spelled, cacheable = [], True
+        for name, value in attrs.items():
+            kind = type(value)
+            if kind is str or kind is int or kind is bool or kind is float and value:  # 0.0 == -0.0
+                key = (name, kind, value)
+                spelled.append(
+                    self.single.get(key) or remember(self.single, key, self._pair(name, value))
+                )
+                if kind is not str:
+                    numbers.append((name, kind))
+            elif value is not None:
+                spelled.append(self._pair(name, value))
+                cacheable = False
+        pairs = tuple(spelled)
+        if cacheable:
+            remember(self.lists, values, (pairs, attrs, numbers))
         return pairs
 
     def merged(self, old: Pairs, attrs: dict[str, object]) -> Pairs:
         """Let `attrs` override `old`. None removes an attribute."""
         return without(old, *map(attribute_name, attrs)) + self.pairs(attrs)
 
-    def _cached(self, name: str, value: object) -> str:
-        if not _is_cacheable(value):
-            return self._pair(attribute_name(name), value)
-        key = (name, type(value), value)
-        return self.single.get(key) or remember(
-            self.single, key, self._pair(attribute_name(name), value)
-        )
-
     def _pair(self, name: str, value: object) -> str:
+        name = attribute_name(name)
         if name in _LABEL_NAMES:
             spelled = self.label(value)
+        elif type(value) is str:
+            spelled = dot_value(name, value)
         elif isinstance(value, Raw):
             spelled = token(scalar(name, value.text))
         elif isinstance(value, Text):  # only a label has styles
@@ -74,7 +88,7 @@ class Speller:
             self.has_records = True
         elif name in ("lhead", "ltail"):
             self.is_compound = True
-        return _prefix(name) + spelled
+        return (self.prefixes.get(name) or remember(self.prefixes, name, _prefix(name))) + spelled
 
     def label(self, value: object) -> str:
         """Spell a label that belongs to no node, and so to no shape."""
@@ -99,11 +113,6 @@ def without(pairs: Pairs, *names: str) -> Pairs:
     """Leave out some attributes."""
     prefixes = tuple(map(_prefix, names))
     return tuple([pair for pair in pairs if not pair.startswith(prefixes)])
-
-
-def _is_cacheable(value: object) -> bool:
-    """Whether equal values of this type are spelled alike, which 0.0 and -0.0 are not."""
-    return type(value) in (str, int, bool) or value is None or type(value) is float and value != 0
 
 
 def _prefix(name: str) -> str:

@@ -12,6 +12,7 @@ from .errors import GraphError
 MAX_COLUMNS = 1_000  # Graphviz 2.43 cannot place a node that is about 8,000 characters wide
 MAX_LINES = 10_000  # and crashes on a label of about 33,000 lines
 MAX_RUN = 16_000  # every version's lexer gives up on a run of 16,382 bytes
+SHORT_LABEL = 500  # characters; however it is spelled, such a label is within all three limits
 
 KEYWORDS = frozenset(("node", "edge", "graph", "digraph", "subgraph", "strict"))
 

@@ -6,9 +6,8 @@ import os
 from itertools import islice
 
 from .errors import GraphError, GraphvizNotFound
-from .escape import MAX_COLUMNS, brief, clean, name_text, text_of, token, wrap
+from .escape import SHORT_LABEL, brief, clean, name_text, text_of, token, wrap
 from .files import format_of, write_file
-from .labels import Port
 from .markup import Markup, prepare_label
 from .output import Document
 from .ranks import RANK_KINDS
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from _typeshed import SupportsWrite
 
 MAX_DEPTH = 3_300  # Graphviz's parser runs out of stack a few levels further down
-_SHORT = MAX_COLUMNS // 2  # a label this long is neither wrapped nor split, however it is spelled
 _SOURCE_FORMATS = ("dot", "gv")
 
 
@@ -37,7 +35,7 @@ class _Container:
         store = self._store
         if "label_" in attrs:
             label = attrs.pop("label_")
-        if label is not None and (type(label) is not str or len(label) > _SHORT):
+        if (type(label) is not str or len(label) > SHORT_LABEL) and label is not None:
             label = self._prepare(label)
         pairs = store.speller.pairs(attrs) if attrs else ()
         name = store.names.get(key)
@@ -150,20 +148,14 @@ class Graph(_Container):
     ) -> None:
         """Add an edge. Each end is a node's key or a `Port`, and may be added later."""
         store = self._store
-        if label is not None and (type(label) is not str or len(label) > _SHORT):
+        if (type(label) is not str or len(label) > SHORT_LABEL) and label is not None:
             label, attrs = None, {"label": label, **attrs}
         pairs = store.speller.pairs(attrs) if attrs else ()
-        names, ports = store.names, None
-        if isinstance(tail, Port) or isinstance(head, Port):
-            start = tail if isinstance(tail, Port) else Port(tail)
-            end = head if isinstance(head, Port) else Port(head)
-            tail, head = start.key, end.key
-            ports = (start.name, start.compass, end.name, end.compass)
-            ports = store.edge_ports.setdefault(ports, ports)
-        if tail in names and head in names:
-            store.edges += (names[tail], names[head], label, pairs, ports)
+        start, end = store.names.get(tail), store.names.get(head)
+        if start and end:
+            store.edges.extend((start, end, label, pairs, None))
         else:
-            store.edges += (*store.mention((tail, head)), label, pairs, ports)
+            store.add_edge(tail, head, label, pairs)
 
     def edge_defaults(self, /, **attrs: object) -> None:
         """Set attributes for all edges, added before or after this call."""

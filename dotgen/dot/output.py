@@ -6,9 +6,11 @@ come last and at the top level, where mentioning a node neither creates nor move
 
 from __future__ import annotations
 
+from itertools import groupby, islice
+
 from .attributes import lookup, without
 from .errors import GraphError
-from .escape import MAX_COLUMNS, brief, is_ordinary, label_text, quote
+from .escape import SHORT_LABEL, brief, is_ordinary, label_text
 from .labels import COMPASS
 from .markup import Markup
 from .ranks import RANK_KINDS, flat_ends, is_true, merge_ranks
@@ -17,7 +19,8 @@ from .store import EDGE_SLOTS, Caption, Scope, caption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable, Iterator
+    from collections.abc import Hashable, Iterable, Iterator, Sequence
+    from typing import Any
 
     from .attributes import Pairs
     from .markup import Ports
@@ -97,66 +100,45 @@ class Document:
         return label
 
     def _scopes(self) -> Iterator[str]:
-        store = self.store
-        nodes = store.nodes
-        simple = not (store.speller.has_records or self.default_labels)
-        root = store.root
-        lines = _opening("  ", self.root_attrs, root.node_defaults, store.edge_defaults)
+        root = self.store.root
+        yield _opening("  ", self.root_attrs, root.node_defaults, self.store.edge_defaults)
         titled = lookup(self.root_attrs, "label") is not None
-        stack = [(iter(self._members(root)), root.node_defaults, titled)]
+        stack = [(_batches(self._members(root)), root.node_defaults, titled)]
         while stack:
-            members, defaults, titled = stack[-1]
+            batches, defaults, titled = stack[-1]
             indent = "  " * min(len(stack), _MAX_INDENT)
-            for member in members:
-                if len(lines) >= _BATCH:
-                    yield "".join(lines)
-                    lines.clear()
-                if not isinstance(member, str):
-                    lines += _cluster_opening(member, indent, titled)
-                    inner = _inherited(defaults + member.node_defaults)
-                    titled = titled or lookup(member.attrs, "label") is not None
-                    stack.append((iter(member.members), inner, titled))
-                    break
-                label, pairs = nodes.get(member) or self.implicit[member]
-                if simple and type(label) is str:
-                    if len(label) > MAX_COLUMNS or not is_ordinary(label):
-                        pairs = ("label=" + quote(label_text(label)), *pairs)
-                    else:
-                        pairs = (f'label="{label}"', *pairs)
-                elif not simple or label is not None:
-                    flat = member in self.flat
-                    pairs = settle(self._label(member), pairs, defaults, flat, self.across)
-                if pairs:
-                    lines.append(f"{indent}{member} [{', '.join(pairs)}]\n")
-                else:
-                    lines.append(f"{indent}{member}\n")
+            batch = next(batches, None)
+            if isinstance(batch, list):
+                yield self._nodes(batch, indent, defaults)
+            elif batch:
+                yield _cluster_opening(batch, indent, titled)
+                defaults = _inherited(defaults + batch.node_defaults)
+                titled = titled or lookup(batch.attrs, "label") is not None
+                stack.append((_batches(batch.members), defaults, titled))
             else:
                 stack.pop()
-                if stack:
-                    lines.append("  " * min(len(stack), _MAX_INDENT) + "}\n")
-        yield "".join(lines)
+                yield "  " * min(len(stack), _MAX_INDENT) + "}\n" if stack else ""
+
+    def _nodes(self, names: list[str], indent: str, defaults: Pairs) -> str:
+        nodes = self.store.nodes
+        labels, lists = zip(*[nodes.get(name) or self.implicit[name] for name in names])
+        if self.store.speller.has_records or self.default_labels or not _are_short_text(labels):
+            settled = (
+                settle(self._label(name), pairs, defaults, name in self.flat, self.across)
+                for name, pairs in zip(names, lists)
+            )
+            return _statements(indent, names, [None] * len(names), settled)
+        return _statements(indent, names, labels, lists)
 
     def _edges(self) -> Iterator[str]:
-        edges, arrow = self.store.edges, self.store.arrow
+        edges, arrow = self.store.edges, f" {self.store.arrow} "
         for start in range(0, len(edges), EDGE_SLOTS * _BATCH):
             batch = edges[start : start + EDGE_SLOTS * _BATCH]
-            tails, heads, labels, lists, ends = (batch[i::EDGE_SLOTS] for i in range(EDGE_SLOTS))
-            # One test of the whole batch is several times faster than one for each label.
-            if not is_ordinary("".join(filter(None, labels))):
-                labels = [label and label_text(label) for label in labels]
-            lines = []
-            for tail, head, label, pairs, ports in zip(tails, heads, labels, lists, ends):
-                if ports:
-                    tail = self._end(tail, ports[0], ports[1])
-                    head = self._end(head, ports[2], ports[3])
-                rest = ", ".join(pairs) if pairs else ""
-                if label is None:
-                    lines.append(f"  {tail} {arrow} {head}{rest and f' [{rest}]'}\n")
-                else:
-                    lines.append(
-                        f'  {tail} {arrow} {head} [label="{label}"{rest and ", "}{rest}]\n'
-                    )
-            yield "".join(lines)
+            tails, heads, labels, lists, ports = (batch[i::EDGE_SLOTS] for i in range(EDGE_SLOTS))
+            if any(ports):
+                tails = [self._end(name, *p[:2]) if p else name for name, p in zip(tails, ports)]
+                heads = [self._end(name, *p[2:]) if p else name for name, p in zip(heads, ports)]
+            yield _statements("  ", map(arrow.join, zip(tails, heads)), labels, lists)
 
     def _end(self, name: str, port: Hashable, compass: str | None) -> str:
         text = name if port is None else f"{name}:{self.ports[name][port]}"
@@ -198,6 +180,40 @@ class Document:
         return next(brief(key) for key, other in self.store.names.items() if other == name)
 
 
+def _batches(members: list[Any]) -> Iterator[list[str] | Scope]:
+    """Each cluster by itself, and the nodes between them in lists."""
+    for kind, run in groupby(members, type):
+        if kind is Scope:
+            yield from run
+        while names := [*islice(run, _BATCH)]:
+            yield names
+
+
+def _are_short_text(labels: Sequence[Any]) -> bool:
+    if Markup in map(type, labels):
+        return False
+    return max(map(len, filter(None, labels)), default=0) <= SHORT_LABEL
+
+
+def _statements(
+    indent: str, subjects: Iterable[str], labels: Sequence[str | None], lists: Iterable[Pairs]
+) -> str:
+    """A line for each node or edge. The labels are short text that is yet to be spelled."""
+    # One test of the whole batch is several times faster than one for each label.
+    if not is_ordinary("".join(filter(None, labels))):
+        labels = [label and label_text(label) for label in labels]
+    lines = []
+    for subject, label, pairs in zip(subjects, labels, lists):
+        if label is None:
+            rest = f" [{', '.join(pairs)}]" if pairs else ""
+            lines.append(f"{indent}{subject}{rest}\n")
+        elif pairs:
+            lines.append(f'{indent}{subject} [label="{label}", {", ".join(pairs)}]\n')
+        else:
+            lines.append(f'{indent}{subject} [label="{label}"]\n')
+    return "".join(lines)
+
+
 def _inherited(pairs: Pairs) -> Pairs:
     """Only the defaults that `settle` reads, so that the list does not grow with the depth."""
     wanted = ("shape=", "style=", "width=", "height=")
@@ -205,20 +221,20 @@ def _inherited(pairs: Pairs) -> Pairs:
     return tuple(last.values())
 
 
-def _opening(indent: str, attrs: Pairs, nodes: Pairs, edges: Pairs = ()) -> list[str]:
+def _opening(indent: str, attrs: Pairs, nodes: Pairs, edges: Pairs = ()) -> str:
     lists = (("graph", attrs), ("node", nodes), ("edge", edges))
-    return [f"{indent}{word} [{', '.join(pairs)}]\n" for word, pairs in lists if pairs]
+    return "".join(f"{indent}{word} [{', '.join(pairs)}]\n" for word, pairs in lists if pairs)
 
 
-def _cluster_opening(cluster: Scope, indent: str, titled: bool) -> list[str]:
+def _cluster_opening(cluster: Scope, indent: str, titled: bool) -> str:
     attrs = cluster.attrs
     if titled and lookup(attrs, "label") is None:
         attrs += ('label=""',)  # or it would inherit the title of what is round it
-    lines = [f"{indent}subgraph {cluster.name} {{\n"]
-    lines += _opening(indent + "  ", attrs, cluster.node_defaults)
+    text = f"{indent}subgraph {cluster.name} {{\n"
+    text += _opening(indent + "  ", attrs, cluster.node_defaults)
     if not cluster.members:  # Graphviz draws no empty cluster; no key gives a name with a `&`
-        lines.append(f'{indent}  "&{cluster.name}" [label="", shape=point, style=invis]\n')
-    return lines
+        text += f'{indent}  "&{cluster.name}" [label="", shape=point, style=invis]\n'
+    return text
 
 
 def _port_advice(port: Hashable, known: Ports) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .attributes import Speller
 from .errors import GraphError
-from .escape import brief, drawable, is_ordinary, text_of, token
+from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token
 from .labels import Port
 
 TYPE_CHECKING = False
@@ -64,14 +64,28 @@ class Store:
         items = iter(self.edges)
         return zip(items, items, items, items, items)
 
+    def add_edge(self, tail: Hashable, head: Hashable, label: object, pairs: Pairs) -> None:
+        """Add an edge whose ends may be ports, or nodes that are not there yet."""
+        ports = None
+        if isinstance(tail, Port) or isinstance(head, Port):
+            start = tail if isinstance(tail, Port) else Port(tail)
+            end = head if isinstance(head, Port) else Port(head)
+            tail, head = start.key, end.key
+            ports = (start.name, start.compass, end.name, end.compass)
+            ports = self.edge_ports.setdefault(ports, ports)
+        if tail not in self.names or head not in self.names:
+            self.mention((tail, head))
+        self.edges.extend((self.names[tail], self.names[head], label, pairs, ports))
+
     def new_name(self, key: Hashable) -> str:
         """An unused name: the key's own text if that is ordinary, and otherwise a serial."""
         text = key if type(key) is str else _key_text(key)
         if text is not None and len(text) <= _MAX_NAME:
-            name = token(text)
-            # Graphviz renames a node whose name starts with a percent sign.
-            ordinary = name is text or is_ordinary(text) and text[:1] != "%"
-            if ordinary and name not in self.nodes and name not in self.undeclared:
+            if text.isidentifier() and text.isascii() and text.lower() not in KEYWORDS:
+                name = text
+            else:  # Graphviz renames a node whose name starts with a percent sign
+                name = token(text) if is_ordinary(text) and text[:1] != "%" else ""
+            if name and name not in self.nodes and name not in self.undeclared:
                 return name
         while True:
             self.serials += 1

@@ -6,9 +6,9 @@ from .errors import GraphError
 from .escape import (
     MAX_RUN,
     brief,
+    is_ordinary,
     name_text,
     stored_text,
-    text_of,
     token,
     tooltip_text,
     xml_text,
@@ -36,7 +36,7 @@ def remember(cache: dict[Key, Value], key: Key, value: Value) -> Value:
 
 def attribute_name(name: str) -> str:
     """The name that Graphviz knows: `class_` is `class`."""
-    return text_of(name).removesuffix("_")
+    return name.removesuffix("_")
 
 
 def scalar(name: str, value: object) -> str:
@@ -44,7 +44,7 @@ def scalar(name: str, value: object) -> str:
     if isinstance(value, str):
         if name in _UNESCAPED and any(char in value for char in '"<>&'):
             raise GraphError(f'{name}={brief(value)} would break the SVG: leave out " < > and &')
-        return text_of(value)
+        return str.__str__(value)
     if type(value) is int or type(value) is float and value - value == 0:
         return repr(value)
     kind = getattr(getattr(value, "dtype", None), "kind", "")  # numpy's letter for the type
@@ -67,6 +67,12 @@ def scalar(name: str, value: object) -> str:
 def dot_value(name: str, value: object) -> str:
     """The value of an attribute that is not a label, as a DOT token."""
     text = scalar(name, value)
+    if name == "charset" and text.lower() not in ("utf-8", "utf8"):
+        raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")
+    if not isinstance(value, str) and "e" not in text and len(text) < 30:
+        return text  # a numeral; DOT has none with an exponent
+    if is_ordinary(text) and "<" not in text and ">" not in text and "%" not in text:
+        return token(text)  # what each of the rules below would give
     if name.endswith("tooltip"):
         return token(tooltip_text(text))
     if name.endswith(("href", "URL")):
@@ -75,10 +81,6 @@ def dot_value(name: str, value: object) -> str:
         return token(name_text(text))
     if name in ("class", "headport", "tailport"):  # SVG gets anything like an entity unescaped
         return token(stored_text(text.replace("&", "&amp;")))
-    if name == "charset" and text.lower() not in ("utf-8", "utf8"):
-        raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")
-    if not isinstance(value, str) and "e" not in text and len(text) < 30:
-        return text  # a numeral; DOT has none with an exponent
     return token(stored_text(text))
 
 

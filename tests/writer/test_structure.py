@@ -168,6 +168,14 @@ def test_equal_numbers_keep_their_own_spelling():
     assert re.findall(r'W="([^"]*)"', str(g)) == expected
 
 
+def test_equal_values_under_other_names_keep_their_names():
+    g = Graph()
+    lists = [{"a": "x"}, {"b": "x"}, {"a": 1, "b": True}, {"b": 1, "a": True}]
+    for index, attrs in enumerate(lists):
+        g.node(index, **attrs)
+    assert re.findall(r"\[(.*)\]", str(g)) == ["a=x", "b=x", "a=1, b=true", "b=1, a=true"]
+
+
 def test_enums_and_other_numbers_give_their_value():
     g = Graph()
     g.node(Shape.BOX, shape=Shape.BOX, peripheries=Level.HIGH, width=fractions.Fraction(1, 2))
