@@ -1,0 +1,243 @@
+"""tools/vendor.py: the copies work, and updating one never loses someone's work."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import dotgen
+from support import ROOT
+
+MODES = {
+    "package": ("host/_vendor/viz",),
+    "writer": ("host/_vendor/viz", "--writer-only"),
+    "single": ("host/_vendor/viz.py", "--single-file"),
+}
+each_mode = pytest.mark.parametrize("mode", MODES)
+
+
+@pytest.fixture(autouse=True)
+def in_host_project(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A checkout without git, which a test may change."""
+    root = tmp_path / "checkout"
+    shutil.copytree(ROOT / "dotgen", root / "dotgen", ignore=shutil.ignore_patterns("__pycache__"))
+    (root / "tools").mkdir()
+    shutil.copy(ROOT / "tools" / "vendor.py", root / "tools")
+    return root
+
+
+def vendor(root, *args, expect=0):
+    command = [sys.executable, "-I", "-S", root / "tools" / "vendor.py", *args]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (expect, False), done.stderr
+    return done.stderr
+
+
+def isolated(code, *args):
+    """Run code where nothing but the standard library and the host project can be imported."""
+    code = f"import sys; sys.path.insert(0, '.')\n{code}"
+    return subprocess.check_output([sys.executable, "-I", "-S", "-c", code, *args], text=True)
+
+
+def snapshot(tmp_path):
+    return {path: path.read_bytes() for path in (tmp_path / "project").rglob("*") if path.is_file()}
+
+
+def main_file(tmp_path, mode):
+    path = tmp_path / "project" / MODES[mode][0]
+    return path if mode == "single" else path / "__init__.py"
+
+
+def stamp(tmp_path, mode):
+    path = main_file(tmp_path, mode)
+    return (path if mode == "single" else path.with_name("VENDORED.json")).read_text("utf-8")
+
+
+def append(path, text):
+    path.write_bytes(path.read_bytes() + text.encode())
+
+
+@each_mode
+def test_a_copy_runs_on_the_standard_library_alone(checkout, mode):
+    vendor(checkout, *MODES[mode])
+    code = """from host._vendor import viz
+g = viz.Graph(implicit_nodes=True)
+g.edge("a", "b", viz.Text("x", bold=True))
+print(viz.__version__, viz.__all__, "dotgen" in sys.modules, g)"""
+    g = dotgen.Graph(implicit_nodes=True)
+    g.edge("a", "b", dotgen.Text("x", bold=True))
+    assert isolated(code) == f"{dotgen.__version__} {dotgen.__all__} False {g}\n"
+
+
+@pytest.mark.parametrize("mode", ["package", "single"])
+def test_the_writer_suite_passes_against_a_copy(checkout, tmp_path, mode):
+    vendor(checkout, *MODES[mode])
+    plugin = "import sys\nfrom host._vendor import viz\nsys.modules['dotgen'] = viz\n"
+    plugin += "def pytest_unconfigure(): assert 'dotgen.dot' not in sys.modules\n"
+    (tmp_path / "project" / "use_copy.py").write_text(plugin)
+    options = ["-q", "-p", "use_copy", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
+    command = [sys.executable, "-m", "pytest", *options, ROOT / "tests" / "writer"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-4000:]
+
+
+def test_the_command_line_works_under_another_name(checkout, tmp_path):
+    vendor(checkout, *MODES["package"])
+    data = {"directed": True, "nodes": [{"id": "a"}, {"id": "b"}]}
+    data["edges"] = [{"source": "a", "target": "b"}]
+    (tmp_path / "project" / "graph.json").write_text(json.dumps(data))
+    command = [sys.executable, "-E", "-S", "-m", "host._vendor.viz"]
+    assert dotgen.__version__ in subprocess.check_output([*command, "--version"], text=True)
+    assert "a -> b" in subprocess.check_output([*command, "graph.json"], text=True)
+
+
+def test_copies_in_one_process_do_not_disturb_each_other(checkout):
+    vendor(checkout, "one")
+    vendor(checkout, "two", "--writer-only")
+    vendor(checkout, "three.py", "--single-file")
+    code = """import one, two, three
+graphs = {copy: copy.Graph() for copy in (one, two, three)}
+for index in range(3):
+    for copy, g in graphs.items():
+        g.cluster().node((index,), copy.Record(copy.Field("x", port="a:b")))
+print(len({str(g) for g in graphs.values()}), len({copy.GraphError for copy in graphs}))"""
+    assert isolated(code) == "1 3\n"
+
+
+def test_the_single_file_keeps_every_comment(checkout, tmp_path):
+    vendor(checkout, *MODES["single"])
+    joined = main_file(tmp_path, "single").read_text("utf-8")
+    sources = "".join(p.read_text("utf-8") for p in (checkout / "dotgen" / "dot").glob("*.py"))
+    comments = re.findall(r"(?<!TYPE_CHECKING = False)  (# .*)", sources)
+    assert comments and [comment for comment in comments if comment not in joined] == []
+
+
+def test_a_name_that_two_modules_define_is_refused(checkout):
+    append(checkout / "dotgen" / "dot" / "files.py", "\ndef quote(): ...\n")
+    assert "both define quote" in vendor(checkout, *MODES["single"], expect=1)
+
+
+@each_mode
+def test_a_copy_names_its_origin_and_carries_the_licence(checkout, tmp_path, mode):
+    (checkout / "LICENSE.txt").write_text("Some terms.\n")
+    vendor(checkout, *MODES[mode])
+    assert dotgen.__version__ in stamp(tmp_path, mode) and "unknown" in stamp(tmp_path, mode)
+    path = main_file(tmp_path, mode)
+    holder = path if mode == "single" else path.with_name("LICENSE.txt")
+    assert "Some terms." in holder.read_text("utf-8")
+
+
+@each_mode
+def test_the_commit_is_recorded_but_not_compared(checkout, tmp_path, mode):
+    """Without git installed, the commit is unknown even in a clone."""
+    expected = "unknown"
+    if shutil.which("git"):
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        git = ["git", "-C", checkout, "-c", "user.name=t", "-c", "user.email=t@example.com"]
+        for args in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]:
+            subprocess.run([*git, *args], env=env, check=True, capture_output=True)
+        expected = subprocess.check_output([*git, "rev-parse", "HEAD"], env=env, text=True).strip()
+    vendor(checkout, *MODES[mode])
+    assert re.search(expected + '["\n]', stamp(tmp_path, mode))
+    shutil.rmtree(checkout / ".git", ignore_errors=True)
+    vendor(checkout, *MODES[mode], "--check")
+
+
+@each_mode
+def test_check_and_update(checkout, tmp_path, mode):
+    vendor(checkout, *MODES[mode], "--check", expect=1)
+    assert snapshot(tmp_path) == {}
+    vendor(checkout, *MODES[mode])
+    isolated("import host._vendor.viz")  # leaves bytecode, which is no difference
+    vendor(checkout, *MODES[mode], "--check")
+    append(checkout / "dotgen" / "dot" / "errors.py", "\n# A newer version.\n")
+    before = snapshot(tmp_path)
+    vendor(checkout, *MODES[mode], "--check", expect=1)
+    assert snapshot(tmp_path) == before
+    vendor(checkout, *MODES[mode])
+    vendor(checkout, *MODES[mode], "--check")
+    assert any(b"A newer version" in data for data in snapshot(tmp_path).values())
+
+
+def test_an_update_removes_stale_files_and_folders(checkout, tmp_path):
+    vendor(checkout, "viz")
+    isolated("import viz.flow")
+    vendor(checkout, "viz", "--writer-only")
+    vendor(checkout, "viz", "--writer-only", "--check")
+    assert not (tmp_path / "project" / "viz" / "flow").exists()
+
+
+@each_mode
+def test_an_edited_copy_is_kept_unless_forced(checkout, tmp_path, mode):
+    vendor(checkout, *MODES[mode])
+    append(main_file(tmp_path, mode), "# A local patch.\n")
+    before = snapshot(tmp_path)
+    vendor(checkout, *MODES[mode], "--check", expect=1)
+    assert "--force" in vendor(checkout, *MODES[mode], expect=1)
+    assert snapshot(tmp_path) == before
+    vendor(checkout, *MODES[mode], "--force")
+    vendor(checkout, *MODES[mode], "--check")
+
+
+def test_a_file_added_to_a_copy_is_kept_unless_forced(checkout, tmp_path):
+    vendor(checkout, "viz")
+    added = tmp_path / "project" / "viz" / "added.py"
+    added.write_text("")
+    assert "added.py" in vendor(checkout, "viz", "--check", expect=1)
+    assert "added.py" in vendor(checkout, "viz", expect=1)
+    vendor(checkout, "viz", "--force")
+    assert not added.exists()
+
+
+@each_mode
+def test_converted_line_ends_are_no_edit(checkout, tmp_path, mode):
+    vendor(checkout, *MODES[mode])
+    for path, data in snapshot(tmp_path).items():
+        path.write_bytes(data.replace(b"\n", b"\r\n"))
+    vendor(checkout, *MODES[mode], "--check")
+    vendor(checkout, *MODES[mode])
+
+
+@each_mode
+def test_foreign_files_are_kept_unless_forced_and_in_the_way(checkout, tmp_path, mode):
+    theirs = main_file(tmp_path, mode)
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("theirs")
+    theirs.with_name("notes.txt").write_text("notes")
+    vendor(checkout, *MODES[mode], expect=1)
+    assert theirs.read_text() == "theirs"
+    for _ in range(2):
+        vendor(checkout, *MODES[mode], "--force")
+    vendor(checkout, *MODES[mode], "--check")
+    assert "Graph" in theirs.read_text("utf-8")
+    assert theirs.with_name("notes.txt").read_text() == "notes"
+
+
+def test_nothing_outside_the_copy_is_touched(checkout, tmp_path):
+    vendor(checkout, "viz")
+    copy, outside = tmp_path / "project" / "viz", tmp_path / "project" / "outside"
+    outside.mkdir()
+    (outside / "graph.py").write_text("precious")
+    manifest = json.loads((copy / "VENDORED.json").read_text())
+    manifest["files"]["../outside/graph.py"] = "0"
+    (copy / "VENDORED.json").write_text(json.dumps(manifest))
+    shutil.rmtree(copy / "dot")
+    (copy / "dot").symlink_to(outside)
+    vendor(checkout, "viz", expect=1)
+    vendor(checkout, "viz", "--force")
+    assert [path.read_text() for path in outside.iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("dest", [".", "dotgen", "dotgen/inner"])
+def test_the_source_is_never_a_destination(checkout, dest):
+    assert "own source" in vendor(checkout, checkout / dest, "--force", expect=1)
