@@ -1,0 +1,182 @@
+"""Attribute values, the label types, and the shapes that they imply."""
+
+import decimal
+import enum
+import fractions
+import re
+
+import pytest
+
+from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Table, Text
+
+# Attributes
+
+
+class Shape(str, enum.Enum):
+    BOX = "box"
+
+
+class Level(enum.IntEnum):
+    HIGH = 2
+
+
+def test_equal_numbers_keep_their_own_spelling():
+    g = Graph()
+    values = [1, 1.0, True, 0, 0.0, -0.0, False, "1"]
+    for index, value in enumerate(values * 2):
+        g.node(f"n{index}", Table([[Cell("", w=value)]]), w=value)
+    expected = ["1", "1.0", "true", "0", "0.0", "-0.0", "false", "1"] * 2
+    assert re.findall(r"w=([^\]]*)\]", str(g)) == expected
+    assert re.findall(r'W="([^"]*)"', str(g)) == expected
+
+
+def test_equal_values_under_other_names_keep_their_names():
+    g = Graph()
+    lists = [{"a": "x"}, {"b": "x"}, {"a": 1, "b": True}, {"b": 1, "a": True}]
+    for index, attrs in enumerate(lists):
+        g.node(index, **attrs)
+    assert re.findall(r"\[(.*)\]", str(g)) == ["a=x", "b=x", "a=1, b=true", "b=1, a=true"]
+
+
+def test_enums_and_other_numbers_give_their_value():
+    g = Graph()
+    g.node(Shape.BOX, shape=Shape.BOX, peripheries=Level.HIGH, width=fractions.Fraction(1, 2))
+    g.node(Level.HIGH, Record(Shape.BOX, Level.HIGH), height=decimal.Decimal("1.5"))
+    g.edge("box", 2, Level.HIGH)
+    assert str(g).splitlines()[1:-1] == [
+        "  box [shape=box, peripheries=2, width=0.5]",
+        '  2 [label="box|2", shape=record, height=1.5]',
+        '  box -> 2 [label="2"]',
+    ]
+
+
+@pytest.mark.parametrize(
+    "value", [float("nan"), float("inf"), 1j, [1], (1, 2), b"x", object(), Graph().cluster()]
+)
+def test_other_values_are_refused(value):
+    with pytest.raises(GraphError, match="width must be"):
+        Graph().node("a", width=value)
+
+
+def test_any_attribute_name_is_allowed():
+    g = Graph()
+    g.node("a", key="k", self=1, label_="text", node=2)
+    assert '  a [label="text", key_=k, self=1, "node"=2]' in str(g)
+
+
+def test_more_values_than_the_caches_hold():
+    g = Graph()
+    for index in range(10_000):
+        g.node(index, color=f"c{index % 5_000}")
+    assert re.findall(r"color=c(\d+)", str(g)) == [str(i % 5_000) for i in range(10_000)]
+
+
+# Labels and shapes
+
+
+@pytest.mark.parametrize("as_default", [False, True])
+@pytest.mark.parametrize(
+    ("label", "given", "shape"),
+    [
+        (Record("x"), None, "record"),
+        (Record("x"), "Mrecord", "Mrecord"),
+        (Record("x"), "box", "record"),
+        (Table([["x"]]), None, "plain"),
+        (Table([["x"]]), "box", "box"),
+        (Table([["x"]]), "record", "plain"),
+    ],
+)
+def test_implied_shapes(dot, label, given, shape, as_default):
+    g = Graph()
+    g.cluster().node("a", label, shape=None if as_default else given)
+    g.node_defaults(shape=given if as_default else None)
+    assert re.findall(r'"shape": "(\w+)"', g.render("json0").decode()) == [shape]
+
+
+def test_text_stays_literal_when_the_shape_changes_later(drawn):
+    g = Graph()
+    g.node("a", "x | {y}")
+    g.node(("<b>", "|"))
+    g.cluster().node("c", " <p> ")
+    g.node_defaults(shape="record")
+    assert sorted(n.lines for n in drawn(g).nodes) == [[" <p> "], ["('<b>', '|')"], ["x | {y}"]]
+
+
+def test_a_default_label_covers_every_kind_of_key(drawn):
+    g = Graph(implicit_nodes=True)
+    g.node("a", shape="record")
+    g.node(("b",))
+    g.node("own", "mine")
+    inner = g.cluster()
+    inner.node("c")
+    inner.node_defaults(label=Record(Field("inner", port="p")))
+    g.edge(Port("c", "p"), ("d",))
+    g.node_defaults(label="x|y")
+    assert sorted(n.lines[0] for n in drawn(g).nodes) == ["inner", "mine", "x|y", "x|y", "x|y"]
+
+
+def test_empty_labels_are_drawn(drawn):
+    labels = ["", Record(), Record([], ""), Table([]), Table([[], []]), Table([[""]]), Html("")]
+    labels += [Text("", bold=True), Cell([]), Cell([Text("", size=9), ""]), Raw("")]
+    g = Graph()
+    for index, label in enumerate(labels):
+        g.node(index, label, shape="box")
+    assert ["".join(node.lines).strip() for node in drawn(g).nodes] == [""] * len(labels)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [Text("a b", bold=True), Table([["a b"]]), Cell([Text("a", bold=True), " b"])]
+    + [["a ", Text("b", color="red")], Cell("a b", bgcolor="pink")],
+)
+def test_rich_labels_on_edges_clusters_and_the_graph(drawn, label):
+    g = Graph()
+    g.attrs(label=label)
+    g.cluster(label).node("x")
+    g.edge("x", "x", label)
+    drawing = drawn(g)
+    shapes = drawing.graphs + drawing.clusters + drawing.edges
+    assert ["".join(shape.lines) for shape in shapes] == ["a b"] * 3
+
+
+def test_a_list_is_data_unless_it_is_runs(drawn):
+    g = Graph()
+    g.node("a", Table([[[8, 16], ["a", "b"], Cell([8, 16]), Cell(["a", "b"])]]))
+    assert drawn(g).nodes[0].lines[:3] == ["[8, 16]", "['a', 'b']", "[8, 16]"]
+    assert "<TD>ab</TD>" in str(g)
+
+
+@pytest.mark.parametrize("bold", [False, True])
+def test_alignment(drawn, bold):
+    g = Graph()
+    g.node("a", Text("a long first line\nx", align="left", bold=bold))
+    g.node("b", Table([["a long first line"], [Text("x", align="left", bold=bold)]]))
+    for node in drawn(g).nodes:
+        assert abs(node.xy[0][0] - node.xy[1][0]) < 2
+
+
+def nested(make, depth):
+    value = "x"
+    for _ in range(depth):
+        value = make(value)
+    return value
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda g: g.edge("a", "b", Record("x")),
+        lambda g: g.node("a", Field("x")),
+        lambda g: g.node("a", Table([[Record("x")]])),
+        lambda g: g.node("a", Table([[Cell("x", **{'a="b': 1})]])),
+        lambda g: g.node("a", nested(lambda inner: Table([[inner]]), 2_000)),
+        lambda g: Record(nested(lambda inner: [inner], 2_000)),
+        lambda g: Record(Table([])),
+        lambda g: Table(["a row?"]),
+        lambda g: Text("x", align="top"),
+        lambda g: Port("a", compass="up"),
+    ],
+)
+def test_misused_labels_are_refused(build):
+    with pytest.raises(GraphError):
+        build(Graph())
