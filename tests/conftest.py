@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 import oracle
@@ -38,3 +40,16 @@ def golden(request):
         assert text == path.read_bytes().decode("utf-8")
 
     return compare
+
+
+@pytest.fixture
+def run(capfd):
+    """Run the command line in this process. The result has `code`, `out` and `err`."""
+    from dotgen.cli import main  # not at the top: the writer's tests also run against copies
+
+    def call(*args):
+        code = main([str(arg) for arg in args])
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return call

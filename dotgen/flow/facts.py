@@ -21,7 +21,8 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "alpha": (1,),
     "beta": (1,),
     "output_padding": (0,),
-    "allowzero": (0,),
+    "allowzero": (0, 1),
+    "end": (2**63 - 1,),
     "ceil_mode": (0,),
     "transA": (0,),
     "transB": (0,),
@@ -29,7 +30,7 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "auto_pad": ("NOTSET",),
     "mode": ("CROSS_CORRELATION",),
     "sparse": ("DENSE",),
-    **dict.fromkeys(("format", "layout", "data_layout", "out_layout"), ("NCHW", "DEFAULT")),
+    **dict.fromkeys(("format", "layout", "data_layout", "out_layout"), ("NCHW",)),
 }
 _SYNONYMS = {
     **dict.fromkeys(("kernel_size", "kernel_shape", "pool_size", "window"), "kernel"),
@@ -108,7 +109,7 @@ def local_name(op: Op, alone: bool) -> str:
         name = name.rpartition("/")[2]
     stem, own = (re.sub(r"[\W\d_]+", "", text.lower()) for text in (name, operator(op)))
     numbered = re.match(r"node_|n\d+$", name) or "(" in name
-    made_up = numbered or own.removeprefix("nn").startswith(stem)
+    made_up = numbered or own.removeprefix("nn").startswith(stem.removeprefix("nn"))
     if op.scope and alone and (made_up or op.kind == "call_module"):
         name = scope_name(op.scope)
         return "" if name.lower() == own else clip(name, 200)
@@ -121,9 +122,16 @@ def slot_name(op: Op, slot: int) -> str:
     return "" if _POSITIONAL.fullmatch(name) else clip(name, 40)
 
 
+def own_slots(op: Op) -> Sequence[int]:
+    """A diff adds the edges that an op has lost after its own."""
+    lost = op.change != "removed" and sum(link == "removed" for link in op.links.values())
+    return range(len(op.inputs) - lost)
+
+
 def order_matters(op: Op) -> bool:
     """Whether a reader needs to be told which operand is which."""
-    return len(op.inputs) > 1 and not op.contents and op.role != "cut" and not is_commutative(op)
+    several = len(op.inputs) > 16 or len(own_slots(op)) > 1  # counting takes a pass over them
+    return several and not op.contents and op.role != "cut" and not is_commutative(op)
 
 
 def telling_attrs(op: Op) -> list[tuple[str, Any]]:
@@ -141,7 +149,9 @@ def telling_attrs(op: Op) -> list[tuple[str, Any]]:
         spatial = name in ("stride", "pad", "dilation", "output_padding")
         if spatial and isinstance(value, list) and value and value.count(value[0]) == len(value):
             value = value[0]
-        default = value in _DEFAULTS.get(name, ()) or value is False or value in (None, "", [])
+        default = (
+            value in _DEFAULTS.get(name, ()) or value is False or value in (None, "", [], "DEFAULT")
+        )
         if not default and not _QUIET.fullmatch(name):
             telling.append((clip(name, 40), value))
     return telling
@@ -235,8 +245,10 @@ def details(op: Op) -> list[tuple[str, str]]:
 
 def operand_text(op: Op, slot: int, by_id: dict[str, Op]) -> str:
     ref = op.inputs[slot]
+    if slot in op.constants:
+        return constant_text(op.constants[slot])
     if ref is None:
-        return constant_text(op.constants[slot]) if slot in op.constants else "_"
+        return "…" if slot in op.links else "_"
     several = ref[1] or sum(not value.scratch for value in by_id[ref[0]].outputs[:8]) > 1
     return clip(ref[0], 200) + (f"[{ref[1]}]" if several else "")
 
@@ -244,16 +256,15 @@ def operand_text(op: Op, slot: int, by_id: dict[str, Op]) -> str:
 def call_text(op: Op, by_id: dict[str, Op], attrs: Sequence[str]) -> str:
     """`conv2d(x, weight=f32[8,3,3,3]) {stride 2}`"""
     operands = []
-    for slot in range(len(op.inputs)):
-        if op.links.get(slot) != "removed" or op.change == "removed":
-            name = slot_name(op, slot) if slot in op.constants else ""
-            operands.append(f"{name}=" * bool(name) + operand_text(op, slot, by_id))
+    for slot in own_slots(op):
+        name = slot_name(op, slot) if slot in op.constants else ""
+        operands.append(f"{name}=" * bool(name) + operand_text(op, slot, by_id))
     text = clip(operator(op), 200) + (f"({', '.join(operands)})" if operands else "")
     return text + (f" {{{', '.join(attrs)}}}" if attrs else "")
 
 
 def input_values(op: Op, by_id: dict[str, Op]) -> list[Value]:
-    values = (output(by_id[ref[0]], ref[1]) for ref in op.inputs if ref)
+    values = (output(by_id[ref[0]], ref[1]) for ref in op.inputs[: len(own_slots(op))] if ref)
     return [value for value in values if not value.scratch]
 
 

@@ -102,6 +102,8 @@ def view(program: Program, options: Options, output: str, is_diff: bool = False)
 
     if is_diff:
         return changes.hunks(program, options.fold != "none", bounded=output == "picture")
+    if any(op.frames for function in program.functions for op in function.ops):
+        return program  # it was folded before it was stored; folding again would lose its repeats
     if options.fold == "auto" or (options.fold is None and defaults and not options.focus):
         return fold.overview(program)
     if isinstance(options.fold, int):

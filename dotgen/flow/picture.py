@@ -20,6 +20,7 @@ from .views.scopes import scope_sizes
 from .views.stubs import STUB, stub_long_edges
 
 _MOST_CALLERS = 4  # that get an edge to a function; the others only name it
+_HUNKS_IN_A_ROW = 5
 _LARGE = 2000  # nodes
 
 
@@ -41,7 +42,8 @@ def to_graph(program: Program, options: Options, summary: str | None = None) -> 
     program = stub_long_edges(program)
     ops = [op for function in program.functions for op in function.ops]
     times = [op.time for op in ops if op.time is not None]
-    graph, is_small = Graph(), len(ops) <= MOST_UNFOLDED
+    # The places of a diff are laid out one by one.
+    graph, is_small = Graph(), summary is not None or len(ops) <= MOST_UNFOLDED
     canvas = _Canvas(
         graph, options, max(times, default=0), sum(times), summary is not None, is_small
     )
@@ -54,6 +56,9 @@ def to_graph(program: Program, options: Options, summary: str | None = None) -> 
         graph.node_defaults(style="filled", penwidth=2, margin="0.08,0.04")
     if len(ops) > _LARGE:
         graph.attrs(nslimit=0.2)  # ends the search for x positions early; still readable
+
+    if canvas.is_diff and len(program.functions) > _HUNKS_IN_A_ROW:
+        graph.attrs(pack=16, packmode=f"array_it{_HUNKS_IN_A_ROW}")
 
     unique = UniqueNames()
     clusters: dict[str, Cluster] = {}

@@ -108,7 +108,8 @@ class _Printer:
         found = []
         if op.role == "cut":
             carried = "then the previous repeat's result"
-            found.append(carried if op.type == CARRIED else "cut: the graph goes on")
+            cut = f"{op.change} elsewhere" if op.change else "cut: the graph goes on"
+            found.append(carried if op.type == CARRIED else cut)
         path = ".".join(op.scope)
         if not op.contents and op.name and op.name != op.id:
             found.append(facts.clip(op.name, 200))
@@ -140,7 +141,9 @@ class _Printer:
     def hunk(self) -> list[str]:
         rows = []
         for op in self.function.ops:
-            if op.change == "changed":
+            if op.role == "cut":
+                rows.append(self.row(op, " "))
+            elif op.change == "changed":
                 rows.append(["-" + op.notes["was"][0], *op.notes["was"][1:], ""])
                 changes = "# " + "; ".join(op.notes["changes"])
                 rows.append(["+" + op.notes["now"][0], *op.notes["now"][1:], changes])
@@ -165,8 +168,7 @@ class _Printer:
         """From each result down to the inputs. An op is printed once, and named after that."""
         needed = {ref[0] for ref in self.used}
         results = [op for op in self.function.ops if op.id not in needed]
-        # In a diff, old and new edges together can close a ring, which has no result.
-        roots = deque(sorted(results, key=lambda op: op.role != "output") + self.function.ops[::-1])
+        roots = deque(sorted(results, key=lambda op: op.role != "output"))
         printed: set[str] = set()
         while roots:
             root = roots.popleft()

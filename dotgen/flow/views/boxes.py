@@ -190,7 +190,7 @@ def _focus_flags(ops: list[Op]) -> str:
         for producer in producers(op):
             steps[producer] = min(steps.get(producer, distance + 1), distance + 1)
     depth = max(1, *(steps[op.id] for op in ops))
-    return " ".join([*(f"--focus {shlex.quote(end)}" for end in ends[:8]), f"--depth {depth}"])
+    return " ".join([*(f"--focus {shlex.quote(end)}" for end in ends[:40]), f"--depth {depth}"])
 
 
 def _terminal(group: list[Op], names: UniqueNames, places: dict[str, _Place]) -> _Box:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Hashable
@@ -80,7 +81,27 @@ def _merged(comparison: Comparison) -> list[Op]:
             both.change = "changed"
             both.notes = {**op.notes, **lines, "changes": comparison.changes[op.id]}
         result.append(both)
-    return sorted(result, key=lambda op: ranks[op.id])
+    return _in_order(sorted(result, key=lambda op: ranks[op.id]))
+
+
+def _in_order(ops: list[Op]) -> list[Op]:
+    """Put each op after its old inputs too. An old edge that would close a ring is left out."""
+    position = {op.id: at for at, op in enumerate(ops)}
+    users = users_of(ops)
+    waiting = [len(list(producers(op))) for op in ops]
+    ready = [at for at, count in enumerate(waiting) if not count]
+    unplaced = iter(ops)
+    placed: dict[str, Op] = {}
+    while len(placed) < len(ops):
+        op = ops[heapq.heappop(ready)] if ready else next(unplaced)
+        if op.id not in placed:
+            op.inputs = [ref if ref and ref[0] in placed else None for ref in op.inputs]
+            placed[op.id] = op
+            for user in users[op.id]:
+                waiting[position[user]] -= 1
+                if not waiting[position[user]]:
+                    heapq.heappush(ready, position[user])
+    return list(placed.values())
 
 
 def _line(op: Op, by_id: dict[str, Op]) -> list[str]:
@@ -215,14 +236,18 @@ def _with_context(
             shown.update(outside)
     result = []
     for _, op in sorted(places[op_id] for op_id in shown):
-        if op.id not in inside:
-            # Context keeps its edges to the change, and those that the change made or broke.
-            inputs = [
-                ref
-                if ref and (ref[0] in inside or (ref[0] in shown and slot in op.links))
-                else None
-                for slot, ref in enumerate(op.inputs)
-            ]
-            op = replace(op, inputs=inputs, change=None)
-        result.append(op)
+        result.append(op if op.id in inside else _as_context(op, inside, shown))
     return result + [cut for cut in cuts if cut.id not in shown]
+
+
+def _as_context(op: Op, inside: set[str], shown: set[str]) -> Op:
+    """Context keeps its edges to the change, and those that the change made or broke."""
+    inputs, links = list(op.inputs), dict(op.links)
+    for slot, ref in enumerate(op.inputs):
+        if ref and ref[0] not in inside and (ref[0] not in shown or slot not in op.links):
+            inputs[slot] = None
+            links.setdefault(slot, "cut")
+    if not op.change:
+        return replace(op, inputs=inputs, links=links)
+    # Its own change is shown in another place, so here it only marks where that begins.
+    return replace(op, inputs=inputs, links=links, role="cut", name=op.name or op.id, notes={})

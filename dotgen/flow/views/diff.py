@@ -65,7 +65,8 @@ def _kind(op: Op) -> Hashable:
 
 def op_key(op: Op) -> Hashable:
     outputs = [(value.dtype, value.shape, repr(value.data)) for value in op.outputs]
-    return _kind(op), repr(sorted(op.attrs.items())), len(op.inputs), *outputs
+    attrs = sorted(item for item in op.attrs.items() if item[1] is not None)
+    return _kind(op), repr(attrs), len(op.inputs), *outputs
 
 
 def _pair_functions(before: Program, after: Program) -> list[Comparison]:
@@ -184,7 +185,7 @@ def _attr_changes(a: Op, b: Op) -> list[str]:
     return [
         _arrow(name, a.attrs.get(name, "unset"), b.attrs.get(name, "unset"))
         for name in {**a.attrs, **b.attrs}
-        if (name in a.attrs) != (name in b.attrs) or a.attrs[name] != b.attrs[name]
+        if a.attrs.get(name) != b.attrs.get(name)
     ]
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from ..model import Op
 
 _WIDE = 16  # neighbours that a rule looks at, so that a huge fan-out stays linear
+_NEAR_PERFECT = 4  # edges lost
 _FARTHEST = 4  # steps over added or removed ops
 
 Feature = Callable[["Side", int], Hashable]  # None where the op does not qualify
@@ -34,7 +35,7 @@ class Side:
         for at, edges in enumerate(self.inputs):
             for producer, slot, index in edges:
                 self.users[producer].append((at, slot, index))
-        self.pair = [-1] * len(ops)  # on both sides: the position of the op in the first graph
+        self.pair: list[int] = []  # on both sides: the position of the op in the first graph
 
         self.above = self._sweep(keys, self.inputs, range(len(ops)))
         self.below = self._sweep(keys, self.users, reversed(range(len(ops))))
@@ -118,7 +119,7 @@ def _place(
     if strict:
         return lambda side, at: side.paired_edges(at, not upwards)
     if steps > 1:
-        return lambda side, at: None if side.is_fixed(at) else ()
+        return lambda side, at: ()
     return lambda side, at: edges[side][at]
 
 
@@ -140,6 +141,7 @@ _TIE_BREAKERS = (_own("whole"), _scope, _own("key"), _own("below"), _own("ahead"
 class _Matcher:
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new
+        old.pair, new.pair = [-1] * len(old.ops), [-1] * len(new.ops)
         self.queues: list[deque[tuple[int, int]]] = [deque() for _ in _RULES]
         self.ties: deque[tuple[list[int], list[int]]] = deque()
         self.partner = [-1] * len(old.ops)
@@ -233,8 +235,43 @@ class _Matcher:
                             self.grow(1)
             self.grow(len(_RULES))
 
+    def pair_left_constants(self) -> None:
+        """Weights outlive an op that was replaced or deleted, though no pair leads to them."""
+        for upwards in (True, False):
+            for olds, news in self.everywhere(_within(_beside_pair(upwards), "key")):
+                self.settle(olds, news, strict=True)
+        self.break_ties()
+        constant = _within(lambda side, at: side.is_fixed(at) or None, "key")
+        for olds, news in self.everywhere(constant):
+            is_unique = len(olds) == len(news) == 1
+            self.ties.append((olds, [b for b in news if is_unique or not self.new.users[b]]))
+            self.ties.append(([a for a in olds if not self.old.users[a]], news))
+        self.break_ties()
+
 
 def match(old: Side, new: Side) -> list[tuple[Op, Op]]:
+    """An edit that skips one of several equal blocks can put the pairs out of step from there on.
+
+    So unless the first try is near perfect, others start from the far end or trust less, and the
+    one that keeps the most edges wins.
+    """
+    best, most = [-1] * len(old.ops), -1
+    edges = min(sum(map(len, side.inputs)) for side in (old, new))
+    for anchors in (("above", "below"), ("below",), ("above",)):
+        partner = _attempt(old, new, anchors)
+        kept = sum(
+            len({(partner[n], s, i) for n, s, i in old.inputs[a]}.intersection(new.inputs[b]))
+            for a, b in enumerate(partner)
+            if b >= 0
+        )
+        if kept > most:
+            best, most = partner, kept
+        if edges - most <= _NEAR_PERFECT:
+            break
+    return [(old.ops[a], new.ops[b]) for a, b in enumerate(best) if b >= 0]
+
+
+def _attempt(old: Side, new: Side, anchors: Sequence[str]) -> list[int]:
     matcher = _Matcher(old, new)
     for role in ("input", "output"):
         # Without names, `a - b` and `b - a` would be one graph. But only names that all survive
@@ -245,16 +282,21 @@ def match(old: Side, new: Side) -> list[tuple[Op, Op]]:
     matcher.anchor(_own("whole"))
     matcher.anchor(_within(_provenance(old, new), "kind"))
     matcher.anchor(_within(_scope, "key"))
-    for hashes in ("above", "below"):
+    for hashes in anchors:
         matcher.anchor(_own(hashes, constants=False))
-    matcher.anchor(_own("near", constants=False), len(_RULES))
-    matcher.anchor(_within(_scope, "kind"), len(_RULES))
+    matcher.grow(len(_RULES))
+    for feature in (_own("near", constants=False), _within(_scope, "kind")):
+        for olds, news in matcher.everywhere(feature):
+            if len(olds) == len(news) == 1:
+                matcher.settle(olds, news, strict=False)
+        matcher.grow(len(_RULES))
     matcher.anchor(_within(_loose_end, "key"), len(_RULES))
     matcher.break_ties()
     for feature in (_own("whole"), _within(_loose_end, "key"), _within(_terminal, "kind")):
         matcher.ties.extend(matcher.everywhere(feature))
         matcher.break_ties()
-    return [(old.ops[a], new.ops[b]) for a, b in enumerate(matcher.partner) if b >= 0]
+    matcher.pair_left_constants()
+    return matcher.partner
 
 
 def _name(op: Op) -> str:
@@ -276,6 +318,25 @@ def _terminal(side: Side, at: int) -> Hashable:
 def _loose_end(side: Side, at: int) -> Hashable:
     """Inputs, outputs and unconnected ops, which growth may have no way to reach."""
     return _terminal(side, at) or (None if side.inputs[at] or side.users[at] else "alone")
+
+
+def _without_paired_user(side: Side, at: int) -> Hashable:
+    is_left = side.is_fixed(at) and all(side.pair[user] < 0 for user, _, _ in side.users[at])
+    return is_left or None
+
+
+def _beside_pair(upwards: bool) -> Feature:
+    """For such a constant: its slot, and the pairs next to the op that uses it."""
+
+    def feature(side: Side, at: int) -> Hashable:
+        if not _without_paired_user(side, at) or not side.users[at]:
+            return None
+        user, slot, _ = side.users[at][0]
+        edges = (side.inputs if upwards else side.users)[user][:_WIDE]
+        pairs = frozenset(side.pair[other] for other, _, _ in edges) - {-1}
+        return (slot, pairs) if pairs else None
+
+    return feature
 
 
 def _provenance(old: Side, new: Side) -> Feature:

@@ -1,0 +1,273 @@
+import graphlib
+import random
+import re
+import shlex
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from dotgen import flow
+from dotgen.flags import parser
+from dotgen.flow.model import CARRIED
+from dotgen.flow.views.common import members, producers
+from programs import (
+    caption,
+    f32,
+    op,
+    program,
+    random_program,
+    tally_adds_up,
+    transformer,
+    viewed,
+)
+from support import DATA
+
+
+def boxes(source, **options):
+    return viewed(source, **options).functions[0].ops
+
+
+def repeats(source, **options):
+    frames = dict.fromkeys(f for box in boxes(source, **options) for f in box.frames)
+    return [frame.count for frame in frames if frame.count > 1]
+
+
+def check_honest(source, shown):
+    """Each op is in one place, each dependency can be traced, and each edge is a real one."""
+    ops = {made.id: made for made in source.functions[0].ops}
+    drawn = {box.id: box for box in shown.functions[0].ops}
+    assert len(drawn) == len(shown.functions[0].ops)
+    homes = Counter(member for box in drawn.values() for member in members(box))
+    inlined = {made.id for made in ops.values() if made.role == "constant"}
+    assert homes == Counter(ops.keys() - inlined)
+    assert sum(shown.omitted.values()) == len(inlined)
+    graphlib.TopologicalSorter({b.id: list(producers(b)) for b in drawn.values()}).prepare()
+
+    def behind(box_id):
+        box = drawn[box_id]
+        return {s for p in producers(box) for s in behind(p)} if box.type == CARRIED else {box_id}
+
+    home = {member: box for box in drawn.values() for member in members(box)}
+    edges = {
+        (tail, box.id)
+        for box in drawn.values()
+        if box.type != CARRIED
+        for producer in producers(box)
+        for tail in behind(producer)
+    }
+    real = set()
+    for made in ops.values():
+        for producer in set(producers(made)) - inlined:
+            tail, head = home[producer], home[made.id]
+            real.add((tail.id, head.id))
+            in_one_repeat = any(f.count > 1 and f in head.frames for f in tail.frames)
+            assert tail is head or (tail.id, head.id) in edges or in_one_repeat
+    assert edges <= real
+    for box in drawn.values():
+        count = 1
+        for frame in box.frames:
+            count *= frame.count
+        if box.role == "op":
+            one = box.contents or {box.type: 1}
+            held = Counter(ops[member].type for member in members(box))
+            assert held == {type: number * count for type, number in one.items()}
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_programs_fold_honestly(seed):
+    source = flow.load(random_program(random.Random(seed)))
+    shown = viewed(source)
+    check_honest(source, shown)
+    real = sum(made.role != "constant" for made in source.functions[0].ops)
+    assert len(shown.functions[0].ops) <= 60 if real > 150 else len(shown.functions[0].ops) == real
+    for fold in (0, 1, 2, "none"):
+        check_honest(source, viewed(source, fold=fold))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_overviews_draw_and_their_captions_add_up(seed, drawn):
+    source = random_program(random.Random(seed))
+    drawing = drawn(flow.draw(source, labels=["card", "record", "table"][seed % 3]))
+    assert tally_adds_up(caption(drawing)) == len(source.functions[0].ops)
+
+
+@pytest.mark.parametrize("scoped", [True, False])
+def test_equal_layers_are_drawn_once(scoped, drawn):
+    assert repeats(transformer(32, scoped)) == [32]
+    drawing = drawn(flow.draw(transformer(32, scoped)))
+    assert len(drawing.nodes) < 25
+    assert any("× 32" in cluster.lines for cluster in drawing.clusters)
+    assert "Softmax" in {line for node in drawing.nodes for line in node.lines}
+
+
+DIFFERENCES = {
+    "type": lambda made: replace(made, type="Relu"),
+    "attribute": lambda made: replace(made, attrs={"approximate": "tanh"}),
+    "shape": lambda made: replace(made, outputs=f32(2, 9)),
+    "wiring": lambda made: replace(made, inputs=["res_7"]),
+    "an edge from far above": lambda made: replace(made, inputs=["up_2"]),
+}
+
+
+@pytest.mark.parametrize("scoped", [True, False])
+@pytest.mark.parametrize("difference", DIFFERENCES)
+def test_a_layer_that_differs_stands_alone(difference, scoped):
+    def alter(_, made):
+        return DIFFERENCES[difference](made) if made.id == "act_7" else None
+
+    source = flow.load(transformer(20, scoped, alter))
+    check_honest(source, viewed(source))
+    found = repeats(source)
+    assert found[-1] == 12
+    assert found[:-1] == ([3, 4] if difference == "an edge from far above" else [7])
+
+
+def test_swapped_operands_break_a_repeat():
+    def alter(_, made):
+        return replace(made, inputs=made.inputs[::-1]) if made.id == "norm_7" else None
+
+    assert repeats(transformer(20, alter=alter)) == [7, 12]
+
+
+def test_a_scalar_constant_breaks_a_repeat_but_weights_do_not():
+    def with_data(data):
+        def alter(layer, made):
+            if made.id.startswith("wq"):
+                return replace(made, outputs=[flow.Value("f32", (2,), data=data(layer))])
+            return None
+
+        return transformer(20, alter=alter)
+
+    assert repeats(with_data(lambda layer: [0.5, layer + 0.5])) == [20]
+    assert repeats(with_data(lambda layer: 0.5 if layer < 8 else 0.25)) == [8, 12]
+
+
+def test_up_to_150_ops_are_all_drawn():
+    def chain(count):
+        ops = [op(f"n{at}", "Mul", f"n{at - 1}", "c") for at in range(1, count)]
+        return program(op("n0", "Input"), op("c", "Const"), *ops)
+
+    assert len(boxes(chain(150))) == 150
+    assert repeats(chain(151)) == [150]
+
+
+def test_parallel_experts_are_marked_as_such(drawn):
+    ops = [op("x", "Input")]
+    for expert in range(64):
+        ops.append(op(f"a{expert}", "MatMul", "x", scope=f"experts.{expert}"))
+        ops.append(op(f"b{expert}", "Relu", f"a{expert}", scope=f"experts.{expert}"))
+        ops.append(op(f"c{expert}", "MatMul", f"b{expert}", scope=f"experts.{expert}"))
+    ops.append(op("all", "Concat", *[f"c{expert}" for expert in range(64)]))
+    drawing = drawn(flow.draw(program(*ops)))
+    assert drawing.clusters[0].lines == ["× 64", "experts.0–63 in parallel"]
+    assert len(drawing.edges) == 4
+
+
+def test_a_scope_that_is_entered_twice_is_split_not_looped():
+    source = program(
+        op("x", "Input"),
+        op("a1", "Neg", "x", scope="a"),
+        op("a2", "Exp", "a1", scope="a"),
+        op("b1", "Neg", "a2", scope="b"),
+        op("b2", "Exp", "b1", scope="b"),
+        op("a3", "Neg", "b2", scope="a"),
+        op("a4", "Exp", "a3", scope="a"),
+    )
+    found = [box.members for box in boxes(source, fold=1)[1:]]
+    assert found == [["a1", "a2"], ["b1", "b2"], ["a3", "a4"]]
+
+
+def test_a_residual_does_not_leave_the_norm_through_an_idle_cast():
+    source = program(
+        op("x", "Input"),
+        op("to", "aten.to.dtype", "x", scope="norm"),
+        op("normed", "Mul", "to", "to", scope="norm"),
+        op("sum", "Add", "to", "normed"),
+    )
+    assert list(producers(boxes(source, fold=1)[-1])) == ["x", "norm"]
+    source.functions[0].ops[1].outputs = [flow.Value("f16", (2, 8))]
+    assert set(producers(boxes(source, fold=1)[-1])) == {"norm"}
+
+
+def test_a_large_body_shares_the_budget_with_its_caller():
+    body = transformer(30).functions[0]
+    main = program(op("x", "Input"), op("loop", "Loop", "x", bodies={"body": "body"}))
+    shown = viewed(flow.Program([*main.functions, replace(body, name="body")]))
+    assert [function.name for function in shown.functions] == ["main", "body"]
+    assert sum(len(function.ops) for function in shown.functions) <= 60
+
+
+def test_many_small_functions_are_counted_not_drawn():
+    functions = [replace(transformer(1).functions[0], name=f"f{at}") for at in range(20)]
+    text = flow.text(flow.Program(functions), "list")
+    assert "in other functions" in text
+    assert tally_adds_up(text) == sum(len(function.ops) for function in functions)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("onnx/gpt2_12l_legacy.onnx.gz", [12]),
+        ("onnx/gpt2_12l_dynamo.onnx.gz", [12]),
+        ("megengine/resnet50_profile.json.gz", [2, 3, 5, 2]),
+        ("megengine/train_trace_profile.json.gz", []),
+    ],
+)
+def test_real_models_get_an_overview_whose_boxes_open(name, expected, drawn):
+    source = flow.load(DATA / name)
+    assert repeats(source) == expected
+    drawing = drawn(flow.draw(source))
+    assert len(drawing.nodes) <= 60
+    assert tally_adds_up(caption(drawing)) == len(source.functions[0].ops)
+    tips = [re.search("open with: (.*)", node.tooltips[0]) for node in drawing.nodes]
+    folds = [box for box in boxes(source) if box.contents and box.role == "op"]
+    assert sorted(tip[1] for tip in tips if tip) == sorted(b.notes["open with"] for b in folds)
+    unscoped = {made.id for made in source.functions[0].ops if not made.scope}
+    for box in folds:
+        flags = vars(parser().parse_args(shlex.split(box.notes["open with"])))
+        options = {key: flags[key] for key in ("scope", "focus", "depth") if key in flags}
+        opened = {made.id for made in boxes(source, fold="none", **options) if made.role != "cut"}
+        first = box.members[: sum(box.contents.values())]
+        # A module's box may also hold unscoped arithmetic that only it uses.
+        assert opened >= set(first) - (unscoped if "scope" in options else set())
+
+
+def test_text_folds_like_the_picture():
+    for format in ("tree", "list"):
+        text = flow.text(transformer(32), format)
+        assert "× 32" in text
+        assert len(text.splitlines()) < 40
+
+
+def test_a_focus_is_unfolded_unless_a_fold_is_given():
+    assert repeats(transformer(32), focus="y") == []
+    assert repeats(transformer(32), focus="y", fold="auto") == [32]
+
+
+def test_a_fold_depth_counts_from_the_chosen_scope():
+    found = boxes(transformer(3), scope="layers.1", fold=1)
+    assert [box.name for box in found if box.contents] == ["norm", "attn", "mlp"]
+
+
+def test_long_edges_become_stubs_that_can_be_traced(drawn):
+    ops = [op("mask", "Input"), op("f0", "Input")]
+    ops += [op(f"f{i}", "Add", f"f{i - 1}", *["mask"] * (i % 4 == 0)) for i in range(1, 200)]
+    ops.append(op("b200", "Neg", "f199"))
+    ops += [op(f"b{i}", "Mul", f"b{i + 1}", f"f{i}") for i in reversed(range(200))]
+    source = flow.load(program(*ops))
+    drawing = drawn(flow.draw(source, fold="none"))
+    starts = {n.name: n.lines[0][5:] for n in drawing.nodes if n.lines[0].startswith("from ")}
+    assert len(starts) > 150
+    traced = {(starts.get(edge.ends[0], edge.ends[0]), edge.ends[1]) for edge in drawing.edges}
+    assert traced >= {(p, made.id) for made in source.functions[0].ops for p in producers(made)}
+    ends = [node.lines[0] for node in drawing.nodes]
+    assert "f3 to b3" in ends
+
+
+def test_times_are_summed_over_folds_and_repeats():
+    heat = {f"{name}_{layer}": 1 for name in ("mean", "norm", "soft") for layer in range(20)}
+    times = {box.name or box.id: box.time for box in boxes(transformer(20), heat=heat)}
+    assert times["norm"] == 40
+    assert times["res_0"] is None
+    assert sum(filter(None, times.values())) == 60

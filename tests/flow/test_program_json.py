@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from dotgen import GraphError, flow
+from dotgen.flow import Op, Value
+from programs import program, transformer, viewed
+from support import DATA
+
+FROZEN = DATA / "program/version_1.json"
+
+
+def document(*ops):
+    return {"dotgen": 1, "functions": [{"name": "main", "ops": list(ops)}]}
+
+
+def test_version_1_opens_whole():
+    source = flow.load(FROZEN)
+    assert json.loads(flow.text(source, "json")) == json.loads(FROZEN.read_text())
+    x, two, parts, clip, *_ = source.functions[0].ops
+    assert x.outputs == (Value("f32", ("batch", None, 8), "pixels", "7", notes={"device": "cpu"}),)
+    assert (two.outputs[0].shape, two.outputs[0].data) == ((), 2.0)
+    assert (parts.scope, parts.attrs, parts.time) == (("head", "split"), {"axis": -1}, 0.002)
+    assert clip.inputs == (("parts", 1), None, ("two", 0))
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted([*DATA.glob("onnx/*.onnx"), *DATA.glob("tvm/re*"), *DATA.glob("megengine/m*")]),
+    ids=lambda file: file.name,
+)
+def test_every_reader_round_trips(file):
+    source = flow.load(file)
+    text = flow.text(source, "json")
+    assert flow.load(json.loads(text, parse_constant=pytest.fail)) == source
+
+
+def test_short_forms_are_read_and_long_ones_written():
+    given = document({"id": "sq", "type": "Mul", "inputs": [["x", 0], "x", None]})
+    given["functions"][0]["ops"].append({"id": "x", "type": "Input"})
+    ops = json.loads(flow.text(given, "json"))["functions"][0]["ops"]
+    assert ops == [
+        {"id": "x", "type": "Input"},
+        {"id": "sq", "type": "Mul", "inputs": [["x", 0], ["x", 0], None]},
+    ]
+
+
+def test_json_gets_only_the_views_asked_for(drawn):
+    source = flow.load(transformer(32))
+    assert flow.load(json.loads(flow.text(source, "json"))) == source
+    folded = json.loads(flow.text(source, "json", fold="auto", constants="inline"))
+    assert [o.id for o in flow.load(folded).functions[0].ops] == [
+        o.id for o in viewed(source).functions[0].ops
+    ]
+    assert any("× 32" in cluster.lines for cluster in drawn(flow.draw(folded)).clusters)
+
+
+def test_python_values_become_json_values():
+    made = Op("a", "A", attrs={"t": (1, 2), "inf": float("inf"), "c": 1j, 3: None})
+    assert flow.load(program(made)).functions[0].ops[0].attrs == {
+        "t": [1, 2],
+        "inf": "inf",
+        "c": "1j",
+        "3": None,
+    }
+
+
+def test_a_misspelt_key_is_reported():
+    with pytest.warns(UserWarning, match=r"unknown keys were ignored: \['input'\]"):
+        flow.load(document({"id": "a", "type": "A", "input": ["b"]}))
+
+
+def test_an_empty_function_can_be_shown(drawn):
+    assert flow.text(document(), "list") == "@main()\n"
+    assert drawn(flow.draw(document())).nodes == []
+    assert not flow.diff(document(), document())
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"id": 1}, "op 0: id must be a string, not an integer"),
+        ({"type": None}, r'functions\[0\].ops\[0\] has no "type"'),
+        ({"role": "weight"}, "op 'a': role must be one of"),
+        ({"inputs": "b"}, "inputs must be a list, not a string"),
+        ({"inputs": [["b", -1]]}, "an input must be an id"),
+        ({"inputs": [["b", 1]]}, "its input 'b' has no output 1"),
+        ({"inputs": ["c"]}, "its input 'c' is not the id of any op"),
+        ({"inputs": ["a"]}, "cycle"),
+        ({"id": "b"}, "two ops have the id 'b'"),
+        ({"outputs": [{"shape": [1.5]}]}, "a dimension must be"),
+        ({"scope": "a.b"}, "scope must be a list"),
+        ({"scope": ["s"] * 101}, "limit of 100"),
+        ({"attrs": {"a": json.loads("[" * 101 + "]" * 101)}}, "limit of 100"),
+        ({"bodies": {"then": "f"}}, "there is no function 'f'"),
+        ({"time": -1}, "time must be finite and not negative"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(fields, message):
+    other = {"id": "b", "type": "B", "outputs": [{}]}
+    with pytest.raises(GraphError, match=message):
+        flow.load(document({"id": "a", "type": "A", **fields}, other))

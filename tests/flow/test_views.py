@@ -1,0 +1,166 @@
+import copy
+
+import pytest
+
+from dotgen import GraphError, flow
+from dotgen.flow import Function, Op, Program, Value
+from programs import op, program, tally_adds_up, transformer, viewed
+from support import DATA
+
+
+def ids(source, role=None, **options):
+    ops = viewed(source, "json", **options).functions[0].ops
+    return [o.id for o in ops if (o.role == role if role else o.role != "cut")]
+
+
+def chain():
+    names = "xabcde"
+    return program(op("x", "Input"), *[op(b, "Exp", a) for a, b in zip(names, names[1:])])
+
+
+@pytest.mark.parametrize(
+    ("options", "kept", "cuts"),
+    [
+        ({}, "xabc", ["c users"]),
+        ({"depth": 1}, "bc", ["a", "c users"]),
+        ({"depth": 1, "down": 1}, "bcd", ["a", "d users"]),
+        ({"down": 0}, "xabcde", []),
+    ],
+)
+def test_focus_goes_so_far_and_marks_each_cut(options, kept, cuts):
+    assert ids(chain(), focus="c", **options) == list(kept)
+    assert ids(chain(), "cut", focus="c", **options) == cuts
+
+
+def test_focus_by_name_value_and_glob():
+    source = program(
+        op("0", "Input", name="data[0]"),
+        op("1", "Input", outputs=[Value(name="logits", id="7")]),
+        op("relu_1", "Input"),
+        op("relu_2", "Input"),
+    )
+    assert ids(source, focus="data[0]") == ["0"]
+    assert ids(source, focus="logits") == ids(source, dest_nodes="7") == ["1"]
+    assert ids(source, focus=["relu_*", "0"]) == ["0", "relu_1", "relu_2"]
+
+
+def test_a_focused_constant_is_not_inlined_away():
+    assert viewed(transformer(1), focus="w").functions[0].ops[0].id == "w"
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"focus": "sfot_1"}, "did you mean 'soft_1'"),
+        ({"scope": "attn"}, "did you mean 'layers.0.attn'"),
+        ({"scope": "layers.1.att"}, "did you mean 'layers.1.attn'"),
+        ({"function": "mian"}, "did you mean 'main'"),
+    ],
+)
+def test_a_name_that_matches_nothing_gets_suggestions(options, advice):
+    with pytest.raises(GraphError, match=advice):
+        flow.draw(transformer(2), **options)
+
+
+def test_a_scope_keeps_its_weights_and_is_cut_at_both_ends():
+    source = transformer(12)
+    assert ids(source, scope="layers.1.mlp") == ["wu_1", "wd_1", "up_1", "act_1", "down_1"]
+    assert ids(source, "cut", scope="/layers/1/mlp") == ["res_1", "down_1 users"]
+    assert all(name.endswith("_1") for name in ids(source, scope="layers.1"))
+
+
+def test_a_function_comes_with_its_bodies():
+    source = flow.load(DATA / "onnx/if_loop_legacy.onnx")
+    names = [f.name for f in viewed(source, function="/Loop.body").functions]
+    assert names == ["/Loop.body", "/If.then_branch", "/If.else_branch"]
+
+
+def test_a_recursive_function_is_drawn_once(drawn):
+    def calling(name, callee):
+        return Function(name, [op("x", "Input"), op("c", "Call", "x", bodies={"calls": callee})])
+
+    source = Program(
+        [calling("main", "f"), calling("f", "g"), calling("g", "f"), calling("h", "h")]
+    )
+    assert len(drawn(flow.draw(source)).nodes) == 8
+
+
+def test_hidden_ops_are_bridged():
+    source = program(
+        op("x", "Input"),
+        op("y", "Input"),
+        op("shape", "Const"),
+        op("r", "aten.view.default", "x", "shape"),
+        op("t", "Tuple", "r", "y"),
+        op("s", "Sub", "y", "t"),
+    )
+    shown = viewed(source, hide=["view", "tup*"])
+    assert shown.functions[0].ops[-1].inputs == [("y", 0), ("x", 0), ("y", 0)]
+    assert shown.omitted == {"hidden": 2, "inlined as constants": 1}
+
+
+def test_hiding_a_type_that_is_absent_warns():
+    with pytest.warns(UserWarning, match="did you mean 'Softmax'"):
+        flow.draw(transformer(1), hide="Sofmax")
+
+
+def test_constants_inline_show_or_hide():
+    source = program(
+        op("x", "Input"),
+        op("w", "Const", outputs=[Value("i64", (2,), data=[3, 4])]),
+        op("filled", "ConstantOfShape", "w", outputs=[Value("f32")]),
+        op("t", "Transpose", "filled"),
+        op("m", "MatMul", "x", "t"),
+    )
+    assert ids(source, constants="show") == ["x", "w", "filled", "t", "m"]
+    assert ids(source, constants="inline") == ["x", "t", "m"]
+    assert ids(source, constants="hide") == ["x", "m"]
+    assert "Transpose(f32[3,4])" in flow.text(source, "list")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"scope": "layers.3", "hide": "Add"},
+        {"focus": "soft_9", "depth": 4, "down": 2, "constants": "hide"},
+        {"scope": "layers", "fold": 2},
+        {"constants": "show"},
+        {"focus": "y", "fold": "auto", "hide": "Gelu"},
+    ],
+)
+def test_views_combine_add_up_and_change_nothing(options, drawn):
+    source = transformer(20)
+    untouched = copy.deepcopy(source)
+    assert tally_adds_up(flow.text(source, "list", **options)) == len(source.functions[0].ops)
+    assert drawn(flow.draw(source, labels="record", **options)).nodes
+    assert source == untouched
+
+
+def test_a_tree_names_a_shared_operand_and_stays_narrow():
+    ops = [op(f"n{at}", "Add", f"n{at - 1}", f"n{at - 1}") for at in range(1, 300)]
+    lines = flow.text(program(op("n0", "Input"), *ops), fold="none").splitlines()
+    assert sum(" = " in line for line in lines) == 300
+    assert len(lines) < 3 * 300
+    assert max(map(len, lines)) < 80
+
+
+def test_a_list_is_aligned_and_in_dependency_order():
+    source = program(op("卷积", "Neg", "x"), op("long_name", "Exp", "卷积"), op("x", "Input"))
+    assert flow.text(source, "list").splitlines()[1:] == [
+        "  x          = Input      f32[2,8]",
+        "  卷积       = Neg(x)     f32[2,8]",
+        "  long_name  = Exp(卷积)  f32[2,8]",
+    ]
+
+
+@pytest.mark.parametrize("format", ["tree", "list"])
+def test_no_control_character_reaches_the_terminal(format):
+    bad = "a\x1b[2J\r\n\x9b\u202e\udce9"
+    ops = [Op(bad, bad, (), [Value(bad, [bad])], "input"), Op("b", bad, [bad], attrs={bad: bad})]
+    source = Program([Function(bad, ops)])
+    text = flow.text(
+        source, format, detail="full", describe=lambda op: bad * (op.id == "b") or None
+    )
+    assert len(text.splitlines()) == 3
+    assert text.replace("\n", "").isprintable()
+    assert r"a\x1b[2J\r\n\x9b\u202e\udce9" in text
