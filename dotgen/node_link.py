@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 import reprlib
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,7 +15,6 @@ from .dot import Cell, Cluster, Field, Graph, GraphError, Port, Record, Table
 __all__ = ["to_graph"]
 
 _MAX_DEPTH = 100
-# With these, a stranger's file could make Graphviz, or whatever shows the picture, open others.
 _FILE_ATTRS = {"image", "imagepath", "shapefile", "fontpath", "stylesheet"}
 _COMPASS = {"n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_"}
 # Graphviz would take these as instructions, where networkx and D3 mean them as data.
@@ -53,7 +53,9 @@ def to_graph(data: Mapping[str, Any], /) -> Graph:
                 raise GraphError(f"{section}[{index}]: {error}") from None
     if reader.refused:
         names = ", ".join(sorted(reader.refused))
-        warnings.warn(f"left out {names}, which could read local files", stacklevel=2)
+        warnings.warn(
+            f"left out {names}, which could read local files or run a script", stacklevel=2
+        )
     return reader.graph
 
 
@@ -126,11 +128,21 @@ class _Reader:
         attrs = {}
         for key, value in item.items():
             name = str(key).rstrip("_")  # the writer would read `image_` as `image`
-            if name in _FILE_ATTRS or (name == "shape" and value in ("epsf", "custom")):
+            if _is_unsafe(name, value):
                 self.refused.add(name)
             elif name and name != skip and name not in _NOT_ATTRS and _is_scalar(value):
                 attrs[name] = value
         return attrs
+
+
+def _is_unsafe(name: str, value: object) -> bool:
+    """With these, a stranger's file could make Graphviz open others, or put a script in the SVG."""
+    text = re.sub(r"[\0- ]", "", value).lower() if isinstance(value, str) else ""
+    if name.endswith(("href", "URL")):
+        return text.startswith(("javascript:", "data:"))
+    if name.endswith("fontname"):
+        return "/" in text or "\\" in text
+    return name in _FILE_ATTRS or (name == "shape" and text in ("epsf", "custom"))
 
 
 def _is_scalar(value: object) -> bool:

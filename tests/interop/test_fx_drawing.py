@@ -1,0 +1,124 @@
+import importlib.util
+import json
+
+import pytest
+
+from dotgen import GraphError, flow
+from programs import caption, tally_adds_up, viewed
+from support import ROOT, framework
+
+torch = framework("torch")
+
+
+@pytest.fixture(scope="module")
+def zoo():
+    framework("transformers")
+    spec = importlib.util.spec_from_file_location("zoo", ROOT / "tools/zoo.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+class Block(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = torch.nn.Conv2d(4, 4, 3, padding=1, bias=False)
+        self.bn = torch.nn.BatchNorm2d(4)
+
+    def forward(self, x):
+        y = torch.relu(self.bn(self.conv(x)))
+        return x - y * y
+
+
+def traced():
+    return torch.fx.symbolic_trace(torch.nn.Sequential(Block()).eval())
+
+
+def test_golden_files(golden, drawn):
+    from torch.fx.passes.shape_prop import ShapeProp
+
+    module = traced()
+    ShapeProp(module).propagate(torch.zeros(1, 4, 8, 8))
+    golden("flow/fx_card.dot", str(flow.draw(module)))
+    golden("flow/fx_list.txt", flow.text(module, "list"))
+    golden("flow/fx_tree.txt", flow.text(module))
+    edges = drawn(flow.draw(module)).edges
+    assert [edge.ends for edge in edges].count(("relu", "mul")) == 2
+    assert {e.ends[0]: e.lines[0].strip() for e in edges if e.ends[1] == "sub"} == {
+        "input_1": "0",
+        "mul": "1",
+    }
+
+
+def test_kinds_and_full_detail(drawn):
+    program = torch.export.export(Block().eval(), (torch.zeros(1, 4, 8, 8),))
+    drawing = drawn(flow.draw(program, color_by="kind", detail="full"))
+    text = "".join(next(node.lines for node in drawing.nodes if node.name == "conv2d"))
+    for fact in (
+        "call_function",
+        "aten.conv2d.default",
+        "device cpu",
+        "strides",
+        "numel 256",
+        "code",
+    ):
+        assert fact in text
+
+
+def test_an_untraced_module_gets_advice():
+    with pytest.raises(GraphError, match="trace it first"):
+        flow.draw(Block())
+
+
+def test_dump_from_a_compiler_backend(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOTGEN_DUMP_DIR", str(tmp_path))
+    monkeypatch.setenv("DOTGEN_DUMP_FORMAT", "json")
+
+    def backend(module, inputs):
+        flow.dump(module, "passes/input")
+        return module.forward
+
+    torch.compile(Block().eval(), backend=backend, dynamic=True)(torch.zeros(2, 4, 8, 8))
+    assert "conv2d" in flow.text(tmp_path / "passes/input.json", "list")
+
+
+def test_conv_and_batch_norm_fusion(drawn):
+    from torch.fx.experimental.optimization import fuse
+
+    diff = flow.diff(traced(), fuse(torch.nn.Sequential(Block()).eval()))
+    assert (diff.added, diff.removed, diff.changed) == ([], ["_0_bn"], [("_0_conv", "_0_conv")])
+    titles = {node.lines[0] for node in drawn(flow.draw(diff)).nodes}
+    assert titles >= {"− BatchNorm2d", "~ Conv2d"}
+
+
+def test_run_decompositions(zoo, drawn):
+    before = zoo.exported(*zoo.llama(4))
+    after = before.run_decompositions()
+    diff = flow.diff(before, after)
+    assert {"linear", "silu"} <= set(diff.removed)
+    sources = {node.name: node.meta.get("from_node") for node in after.graph.nodes}
+    for old, new in diff._comparisons[0].pairs:
+        assert new.role != "op" or sources[new.id][0].name == old.id
+    assert sum(c.lines[0] == "× 4" for c in drawn(flow.draw(diff)).clusters) >= 4
+
+
+@pytest.mark.parametrize(
+    ("model", "form", "expected"),
+    [
+        ("llama", "exported", [4]),
+        ("llama", "decomposed", [4]),
+        ("llama", "compiled", [4]),
+        ("llama", "backward", [4]),
+        ("moe", "exported", [4]),
+        ("vit", "exported", [4]),
+        ("t5", "exported", [3, 3]),  # each stack's first block also computes the position bias
+    ],
+)
+def test_overviews_of_real_architectures(model, form, expected, zoo, drawn):
+    source = flow.load(getattr(zoo, form)(*getattr(zoo, model)(4)))
+    frames = dict.fromkeys(f for op in viewed(source).functions[0].ops for f in op.frames)
+    assert [frame.count for frame in frames if frame.count > 1] == expected
+    drawing = drawn(flow.draw(source))
+    assert len(drawing.nodes) <= 60
+    assert tally_adds_up(caption(drawing)) == sum(len(f.ops) for f in source.functions)
+    assert flow.load(json.loads(flow.text(source, "json"))) == source

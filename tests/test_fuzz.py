@@ -1,0 +1,93 @@
+"""Seeded mutations of real files: each is drawn, or refused with GraphError.
+
+$DOTGEN_FUZZ_ROUNDS sets the number of mutations of each file, for a long run.
+"""
+
+import copy
+import io
+import json
+import os
+import random
+import warnings
+
+import pytest
+
+from dotgen import GraphError, flow, node_link
+from dotgen.flow import files, sources
+from support import DATA
+
+ROUNDS = int(os.environ.get("DOTGEN_FUZZ_ROUNDS", "60"))
+SEEDS = [
+    "megengine/mlp_profile.json",
+    "megengine/split_noopt_bare.json",
+    "node-link/multigraph_links.json",
+    "node-link/grid_tuple_ids.json",
+    "onnx/handmade_oddities.onnx",
+    "onnx/if_loop_legacy.onnx",
+    "onnx/cond_dynamo.onnx",
+    "program/version_1.json",
+    "tvm/relay_0_19_if.json",
+    "tvm/relay_0_19_tuple.graph.json",
+    "tvm/relax_0_27_if.json",
+]
+ODD = [None, True, 0, -1, 1, 7, 2**70, 10**400, 1.5, float("nan"), "", "0", "\0\n<", [], {}, [[]]]
+ODD += [[None], ["a"], {"a": []}, "cut", "Carried", "changed", "removed", "x" * 20_000]
+KEYS = ["change", "role", "type", "label", "cluster", "shape", "part", "changes", "kernel_size"]
+
+
+def mutated_bytes(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(data) or 1)
+        data[at : at + rng.choice([0, 1, 1, 1, 8])] = rng.randbytes(rng.choice([0, 1, 1, 1, 2]))
+    return bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.05 else data)
+
+
+def mutated_json(data, rng):
+    document = json.loads(data)
+    places, pending = [], [document]
+    for item in pending:
+        for key in item if isinstance(item, dict) else range(len(item)):
+            places.append((item, key))
+            pending += [item[key]] if isinstance(item[key], (dict, list)) else []
+    donors = [copy.deepcopy(item[key]) for item, key in rng.choices(places, k=8)]
+    for item, key in rng.sample(places, rng.randint(1, 2)):
+        if isinstance(item, dict) and rng.random() < 0.15:
+            item.pop(key)
+        else:
+            key = rng.choice(KEYS) if isinstance(item, dict) and rng.random() < 0.15 else key
+            item[key] = copy.deepcopy(rng.choice(rng.choice([ODD, donors])))
+    return json.dumps(document).encode()
+
+
+def use(data, original, rng):
+    """Return whether the data could be read. Once it has been, nothing may fail."""
+    try:
+        parsed = files.parse(io.BytesIO(data))
+        if sources.is_node_link(parsed):
+            return bool(str(node_link.to_graph(parsed)))
+        source = sources.from_parsed(parsed)
+    except GraphError as error:
+        assert "\n" not in str(error)
+        return False
+    options = {"detail": rng.choice(["normal", "full"]), "fold": rng.choice([None, 1])}
+    subjects = [source, *([flow.diff(original, source)] if original else [])]
+    for subject in subjects:
+        str(flow.draw(subject, labels=rng.choice(["card", "record", "table"]), **options))
+        flow.text(subject, rng.choice(["tree", "list"]), **options)
+    assert flow.load(json.loads(flow.text(source, "json"))) == source
+    return True
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_mutations(name):
+    data = (DATA / name).read_bytes()
+    original = None if name.startswith("node-link") else flow.load(DATA / name)
+    outcomes = set()
+    for number in range(ROUNDS):
+        rng = random.Random(f"{name} {number}")
+        mutate = mutated_json if name.endswith(".json") and number % 5 else mutated_bytes
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            outcomes.add(use(mutate(data, rng), original, rng))
+    assert outcomes == {True, False}
