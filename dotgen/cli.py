@@ -19,7 +19,7 @@ from . import node_link
 from .dot import Graph, GraphError, GraphvizNotFound, RenderError
 from .dot.files import format_of, write_file
 from .flags import UsageError, parser
-from .flow import api, files, sources
+from .flow import api, collector, files, sources
 from .flow.facts import drawn_counts
 from .flow.model import Program
 from .flow.options import Options
@@ -57,6 +57,7 @@ def _say(message: str) -> None:
     print("dotgen:", printable(message), file=sys.stderr)
 
 
+@collector.paused()
 def _run(args: argparse.Namespace) -> bool:
     """Write the result, and say whether it is a diff with changes."""
     _settle_files(args)

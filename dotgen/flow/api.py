@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..dot import Graph
+from . import collector
 from .check import quoted
 from .model import GraphError, Program
 from .options import (
@@ -98,6 +99,7 @@ def text(
     return present_text(_read(source), format, Options(**given))[0]
 
 
+@collector.paused()
 def diff(before: object, after: object) -> Diff:
     """Compare two sources by structure. Renaming and reordering are no change."""
     return compare(load(before), load(after))
@@ -107,12 +109,14 @@ def _read(source: object) -> Program | Diff:
     return source if isinstance(source, Diff) else load(source)
 
 
+@collector.paused()
 def present(subject: Program | Diff, options: Options) -> tuple[Graph, Program]:
     """The picture of a checked program, and what is in it."""
     shown, summary = _view(subject, options, "picture")
     return to_graph(shown, options, summary), shown
 
 
+@collector.paused()
 def present_text(subject: Program | Diff, format: str, options: Options) -> tuple[str, Program]:
     """The text of a checked program, and what is in it."""
     if format != "json":

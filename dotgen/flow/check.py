@@ -76,8 +76,10 @@ def _op(op: Op, index: int) -> Op:
     try:
         if op.role not in ROLES:
             raise GraphError(f"role must be one of {', '.join(ROLES)}, not {quoted(op.role)}")
-        if op.change not in (None, "added", "removed", "changed"):
-            raise GraphError(f"change cannot be {quoted(op.change)}")
+        if any(
+            link not in ("each", "bridged") for link in expect(op.links, dict, "links").values()
+        ):
+            raise GraphError('a link must be "each" or "bridged"')
         scope = _strings(op.scope, "scope")
         frames = tuple(_frame(frame) for frame in _items(op.frames, "frames"))
         if len(scope) > MAX_DEPTH or len(frames) > 2 * MAX_DEPTH:
@@ -107,7 +109,6 @@ def _op(op: Op, index: int) -> Op:
             None if op.members is None else _strings(op.members, "members"),
             _table(op.contents, str, int, "contents"),
             frames,
-            op.change,
         )
     except GraphError as error:
         raise GraphError(f"op {quoted(op.id)}: {error}") from None

@@ -12,6 +12,7 @@ from .model import CAPTURED, Op, Program, Ref, Value
 from .views.common import counted, output, source_count
 from .views.scopes import scope_name
 
+MOST_LISTED = 64  # inputs or outputs of one op
 # An attribute that has one of these values is a default, and only `--detail full` shows it.
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "stride": (1,),
@@ -74,6 +75,8 @@ def type_text(value: Value) -> str:
 
 
 def types_text(values: Sequence[Value]) -> str:
+    if len(values) > MOST_LISTED:
+        return counted(len(values), "value")
     texts = [type_text(value) or "?" for value in values]
     if set(texts) <= {"?"}:
         return ""
@@ -214,8 +217,10 @@ def repeat_count(op: Op) -> int:
     return math.prod(frame.count for frame in op.frames)
 
 
-def results(op: Op, used: Collection[Ref]) -> list[Value]:
+def results(op: Op, used: Collection[Ref]) -> Sequence[Value]:
     """The outputs that matter: those in use, or if none is, all but scratch space."""
+    if len(op.outputs) > MOST_LISTED:
+        return op.outputs
     real = [(at, value) for at, value in enumerate(op.outputs) if not value.scratch]
     return [v for at, v in real if op.contents or (op.id, at) in used] or [
         value for _, value in real
@@ -234,7 +239,7 @@ def details(op: Op) -> list[tuple[str, str]]:
         if name not in ("was", "now", "changes"):
             listed = isinstance(value, list) and all(isinstance(item, str) for item in value)
             rows.append((name, clip(", ".join(value), 2000) if listed else literal(value, 400)))
-    for index, value in enumerate(op.outputs[:64]):
+    for index, value in enumerate(op.outputs[:MOST_LISTED]):
         extras = [f"{name} {literal(note)}" for name, note in value.notes.items()]
         extras += [] if value.data is None else [f"= {literal(value.data, 400)}"]
         text = ", ".join(filter(None, [type_text(value), *extras]))

@@ -14,7 +14,6 @@ from .options import Options
 from .views.common import output
 from .views.stubs import STUB
 
-MOST_PORTS = 64
 _COLUMNS = 34
 _BREAK = re.compile(r".*[ ,./_(]", re.DOTALL)
 
@@ -170,7 +169,7 @@ def shown_outputs(op: Op, context: Context) -> list[int]:
     everything = options.detail == "full" and not options.prune_dangling_vars
     return [
         index
-        for index, value in enumerate(op.outputs[:MOST_PORTS])
+        for index, value in enumerate(op.outputs[: facts.MOST_LISTED])
         if everything or not value.scratch or (op.id, index) in context.used
     ]
 
@@ -185,7 +184,7 @@ def record(op: Op, context: Context, text: str | None) -> Record:
         return dtype + ("<?>" if value.shape is None else f"{{{facts.dims(value.shape)}}}")
 
     inputs: list[object] = []
-    for slot, ref in enumerate(op.inputs[:MOST_PORTS]):
+    for slot, ref in enumerate(op.inputs[: facts.MOST_LISTED]):
         absent = "<const>" if slot in op.constants else "-"
         caption = shape(output(context.by_id[ref[0]], ref[1])) if ref else absent
         inputs.append(Field(caption, port=f"i{slot}"))
@@ -195,7 +194,7 @@ def record(op: Op, context: Context, text: str | None) -> Record:
         own = [wrap(facts.clip(value.name, 200))] if value.name and value.name != name else []
         outputs.append(Field("\n".join([*own, shape(value)]), port=f"o{index}"))
     for ports, count in ((inputs, len(op.inputs)), (outputs, len(op.outputs))):
-        ports += [f"{count - MOST_PORTS} more"] * (count > MOST_PORTS)
+        ports += [f"{count - facts.MOST_LISTED} more"] * (count > facts.MOST_LISTED)
 
     lines = [heading(op, context, name), facts.clip(op.type, 200), *_summary(op)]
     rows = [("id", facts.clip(op.id, 200))] * context.options.show_ids
@@ -245,7 +244,7 @@ def tooltip(op: Op, context: Context) -> str:
         rows = [("holds", f"{facts.unit_size(op)}: {', '.join(facts.contents_facts(op, 12))}")]
     if facts.repeat_count(op) > 1:
         rows.append(("repeats", f"{facts.repeat_count(op)}; the first is described"))
-    for slot, ref in enumerate(op.inputs[:MOST_PORTS]):
+    for slot, ref in enumerate(op.inputs[: facts.MOST_LISTED]):
         value = output(context.by_id[ref[0]], ref[1]) if ref else op.constants.get(slot)
         if value:
             source = facts.operand_text(op, slot, context.by_id) if ref else value.name or ""

@@ -266,12 +266,12 @@ def _draw_edge(
 
     records = canvas.options.labels == "record"
     result = operand = None
-    if records and op.role != "cut" and slot < labels.MOST_PORTS:
+    if records and op.role != "cut" and slot < facts.MOST_LISTED:
         head = Port(head, f"i{slot}", compass="n")
     # A fold's one edge to an op with many inputs may stand for several of them.
     elif link != "token" and not (len(op.inputs) > MOST_SLOTS and producer.members):
         operand = _operand_label(op, slot, canvas.options.detail != "simple")
-    if records and producer.role != "cut" and ref[1] < len(producer.outputs[: labels.MOST_PORTS]):
+    if records and producer.role != "cut" and ref[1] < len(producer.outputs[: facts.MOST_LISTED]):
         tail = Port(tail, f"o{ref[1]}", compass="s")
     elif not producer.contents and link != "token" and _has_several_results(producer, ref, context):
         result = f"[{ref[1]}]"

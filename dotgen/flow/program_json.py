@@ -18,6 +18,7 @@ def _defaults(kind: type[Any]) -> dict[str, Any]:
     return {
         field.name: field.default_factory() if callable(field.default_factory) else field.default
         for field in dataclasses.fields(kind)
+        if field.name != "change"  # it lives only while a diff is shown
     }
 
 
@@ -37,7 +38,7 @@ def to_json(program: Program) -> str:
 
 def _fields(item: Any) -> dict[str, Any]:
     defaults = _DEFAULTS[type(item)]
-    return {key: value for key, value in vars(item).items() if value != defaults[key]}
+    return {key: value for key, value in vars(item).items() if value != defaults.get(key)}
 
 
 def from_json(document: dict[str, Any]) -> Program:

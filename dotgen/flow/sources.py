@@ -6,12 +6,13 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from . import files, program_json
+from . import collector, files, program_json
 from .check import checked, quoted
 from .model import GraphError, Program
 from .readers import fx, megengine, onnx, tvm
 
 
+@collector.paused()
 def load(source: object) -> Program:
     """Read a graph into a checked `Program`, with each op after its inputs.
 

@@ -70,6 +70,12 @@ def test_a_misspelt_key_is_reported():
         flow.load(document({"id": "a", "type": "A", "input": ["b"]}))
 
 
+def test_a_file_cannot_pose_as_a_diff():
+    with pytest.warns(UserWarning, match="change"):
+        source = flow.load(document({"id": "a", "type": "A", "change": "changed"}))
+    assert flow.text(flow.diff(source, source), "list") == "# no changes in 1 op\n"
+
+
 def test_an_empty_function_can_be_shown(drawn):
     assert flow.text(document(), "list") == "@main()\n"
     assert drawn(flow.draw(document())).nodes == []
@@ -93,6 +99,7 @@ def test_an_empty_function_can_be_shown(drawn):
         ({"scope": ["s"] * 101}, "limit of 100"),
         ({"attrs": {"a": json.loads("[" * 101 + "]" * 101)}}, "limit of 100"),
         ({"bodies": {"then": "f"}}, "there is no function 'f'"),
+        ({"links": {"0": "removed"}}, "a link must be"),
         ({"time": -1}, "time must be finite and not negative"),
     ],
 )

@@ -1,4 +1,5 @@
 import copy
+import gc
 
 import pytest
 
@@ -164,3 +165,15 @@ def test_no_control_character_reaches_the_terminal(format):
     assert len(text.splitlines()) == 3
     assert text.replace("\n", "").isprintable()
     assert r"a\x1b[2J\r\n\x9b\u202e\udce9" in text
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(enabled):
+    (gc.enable if enabled else gc.disable)()
+    try:
+        flow.draw(transformer(1))
+        with pytest.raises(GraphError):
+            flow.draw(transformer(1), focus="nothing")
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()

@@ -229,8 +229,9 @@ def _with_context(
     cuts = []
     for op in core:
         outside = [user for user in dict.fromkeys(users[op.id]) if user not in inside]
-        if len(outside) > _MOST_USERS:
-            name = counted(len(outside), "user")
+        is_wide = any(len(places[user][1].inputs) > facts.MOST_LISTED for user in outside)
+        if len(outside) > _MOST_USERS or is_wide:
+            name = counted(len(outside), "user") if len(outside) > 1 else outside[0]
             cuts.append(Op(f"{op.id} users", name, [(op.id, 0)], role="cut", name=name, members=()))
         else:
             shown.update(outside)
