@@ -148,7 +148,7 @@ def _cluster(parent: Graph | Cluster, frame: Frame) -> Cluster:
     # Edges run through a long title, so it is stacked in a corner.
     rows = [[Cell(line, align="left")] for line in lines if line.text] or [[Cell("")]]
     label = Table(rows, border=0, cellspacing=0, cellpadding=0)
-    width = 2 if frame.count > 1 else None
+    width = 2 if frame.count > 1 else 1
     return parent.cluster(label, **theme.FRAME, penwidth=width, tooltip=about or " ")
 
 

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from dotgen import GraphError, flow
+from examples import PAGES, blocks, enter_clone
 from programs import caption, tally_adds_up, viewed
 from support import ROOT, framework
 
@@ -122,3 +123,11 @@ def test_overviews_of_real_architectures(model, form, expected, zoo, drawn):
     assert len(drawing.nodes) <= 60
     assert tally_adds_up(caption(drawing)) == sum(len(f.ops) for f in source.functions)
     assert flow.load(json.loads(flow.text(source, "json"))) == source
+
+
+def test_the_torch_example_in_the_docs(tmp_path, monkeypatch, dot):
+    enter_clone(tmp_path, monkeypatch)
+    (block,) = [b for page in PAGES for b in blocks(page, "python") if "import torch" in b]
+    exec(block, {})
+    assert b"layer_norm" in (tmp_path / "layer.svg").read_bytes()
+    assert "layer_norm" in flow.text(tmp_path / "layer.json")

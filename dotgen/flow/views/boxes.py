@@ -51,6 +51,7 @@ def to_boxes(
     names = UniqueNames()
     for op in ops:
         names.claim(op.id)
+    is_part = any(op.role == "cut" for op in ops)  # then even the outermost frame is news
     places: dict[str, _Place] = {}
     boxes = [_terminal(group, names, places) for group in sources]
     repeat_frames: dict[Node, tuple[Frame, ...]] = {}
@@ -77,7 +78,7 @@ def to_boxes(
             continue
         elif node.kind == "similar":
             frames = (*frames, Frame(f"{node.start}~{node.size}", f"{node.count} similar blocks"))
-        elif _deserves_frame(node, root, frames):
+        elif _deserves_frame(node, root, frames, is_part):
             frames = (*frames, _module_frame(node, frames))
         stack += [(child, frames, copies) for child in reversed(node.children)]
 
@@ -86,7 +87,7 @@ def to_boxes(
     return _finish(boxes, dots)
 
 
-def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...]) -> bool:
+def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...], is_part: bool) -> bool:
     if node.kind != "module" or node is root or node.count > 1 or len(node.children) < 2:
         return False
     if frames and frames[-1].path == ".".join(node.scope):
@@ -94,7 +95,7 @@ def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...]) -> bool:
     wraps_all = node.size > 0.8 * root.size and any(child.size > 1 for child in node.children)
     # A title such as `layer3.1–5` already says whose the repeat is.
     named = any(c.title.startswith(scope_name(node.scope) + ".") for c in node.children)
-    return not wraps_all and not named
+    return (is_part or not wraps_all) and not named
 
 
 def _module_frame(node: Node, outer: tuple[Frame, ...]) -> Frame:

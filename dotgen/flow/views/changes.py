@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
@@ -12,6 +11,7 @@ from .. import facts
 from ..model import Frame, Function, Op, Program
 from ..readers.common import UniqueNames
 from .common import common_prefix, components, counted, producers, users_of
+from .constants import INLINED
 from .diff import Comparison, Diff, op_key
 from .repeats import name_range
 from .scopes import scope_name
@@ -19,7 +19,6 @@ from .scopes import scope_name
 _LARGEST_HUNK = 60  # changed ops
 _MOST_DRAWN = 200  # boxes
 _MOST_USERS = 4  # of one op, as context
-_INDEX = re.compile(r"(.*\.)?\d+")
 NOT_DRAWN = "changes not drawn (see -T list or --fold none)"
 
 
@@ -39,6 +38,8 @@ def summary(diff: Diff, shown: Program) -> str:
         f"~ {len(diff.changed):,} changed",
         f"{same:,} unchanged",
     ]
+    if shown.omitted.keys() - {NOT_DRAWN, INLINED}:
+        parts.append("only the selected ops are shown")
     if NOT_DRAWN in shown.omitted:
         parts.append(f"{shown.omitted[NOT_DRAWN]:,} {NOT_DRAWN}")
     return " · ".join(parts)
@@ -74,6 +75,8 @@ def _merged(comparison: Comparison) -> list[Op]:
                 inputs.append(ref)
                 input_names.append(str(slot))
         both = replace(op, inputs=inputs, input_names=input_names, links=links)
+        if old and not op.scope:
+            both.scope, both.scope_types = old.scope, old.scope_types
         if old is None:
             both.change = "added"
         elif op.id in comparison.changes:
@@ -134,7 +137,7 @@ def hunks(program: Program, fold: bool, bounded: bool) -> Program:
         for f in program.functions
     }
     drawn: dict[int, Function] = {}
-    omitted: Counter[str] = Counter()
+    omitted = Counter(program.omitted)
     boxes = 0
     numbered = list(enumerate(groups.values()))
     for number, group in sorted(numbered, key=lambda item: -len(item[1])):
@@ -152,8 +155,13 @@ def hunks(program: Program, fold: bool, bounded: bool) -> Program:
 
 def _layer(op: Op) -> tuple[str, ...]:
     """The op's outermost numbered scope, such as `model.layers.5`."""
-    depth = next((at + 1 for at, part in enumerate(op.scope) if _INDEX.fullmatch(part)), 0)
-    return tuple(op.scope[:depth])
+    path = _path(op)
+    return path[: next((at + 1 for at, part in enumerate(path) if part.isdecimal()), 0)]
+
+
+def _path(op: Op) -> tuple[str, ...]:
+    """A pass may keep a module's path, but not which of its parents were called."""
+    return tuple(part for name in op.scope for part in name.split("."))
 
 
 def _cores(ops: list[Op]) -> list[list[Op]]:
@@ -206,7 +214,7 @@ def _pattern(core: list[Op]) -> Hashable:
 
 def _title(group: list[tuple[Function, list[Op]]], in_entry: bool) -> str:
     def scope(core: list[Op]) -> tuple[str, ...]:
-        scopes = [tuple(op.scope) for op in core if op.scope]
+        scopes = [_path(op) for op in core if op.scope]
         return common_prefix(min(scopes), max(scopes)) if scopes else ()
 
     (function, first), (_, last) = group[0], group[-1]

@@ -8,6 +8,8 @@ from dataclasses import replace
 from ..model import Op, Program, Value
 from .common import constant_ids, each_function, output, producers
 
+INLINED = "inlined as constants"
+
 
 def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
     """Move each constant into the slots that use it, except the ops in `keep`."""
@@ -32,7 +34,7 @@ def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
                 inlined[op.id] = _resolved(op, inlined)
         return result
 
-    return each_function(program, inline, "inlined as constants")
+    return each_function(program, inline, INLINED)
 
 
 def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:

@@ -155,7 +155,7 @@ def _cut_below(cut_id: str, op: Op, lost: list[Op]) -> Op:
         lost[0].type if len(lost) == 1 else counted(len(lost), "op"),
         tuple(refs),
         role="cut",
-        name=lost[0].name or lost[0].id if len(lost) == 1 else None,
+        name=(lost[0].name or lost[0].id) if len(lost) == 1 else counted(len(lost), "op"),
         notes={"used by": [user.id for user in lost[:20]]},
         members=(),
     )
