@@ -12,7 +12,7 @@ from .model import CAPTURED, CARRIED, Frame, Function, Op, Program, Ref
 from .options import Options
 
 _DEEPEST = 12  # levels of a tree, after which a branch starts again at the left
-_WIDEST_COLUMN = 56  # longer cells stick out, so that one long name does not pad every line
+_WIDEST_COLUMN = 60  # longer cells stick out, so that one long name does not pad every line
 _SIGNS = {"added": "+", "removed": "-", None: " "}
 
 
@@ -94,15 +94,14 @@ class _Printer:
             found.append(facts.unit_size(op))
         if options.detail == "normal":
             found += facts.key_attrs(op)
+            found += [facts.literal(v.data) for v in op.outputs[:1] if v.data is not None]
         rows = facts.details(op) if options.detail == "full" else []
         return found + [f"{k}: {v}" for k, v in rows + facts.asked_attrs(op, options.opr_attr)]
 
     def result(self, op: Op) -> str:
         if self.options.detail == "simple":
             return ""
-        values = facts.results(op, self.used)
-        data = values[0].data if len(values) == 1 else None
-        return facts.types_text(values) + ("" if data is None else f" = {facts.literal(data)}")
+        return facts.types_text(facts.results(op, self.used))
 
     def remarks(self, op: Op) -> str:
         found = []
@@ -124,7 +123,7 @@ class _Printer:
     def row(self, op: Op, margin: str) -> list[str]:
         call = self.custom(op)
         call = facts.call_text(op, self.by_id, self.attrs(op)) if call is None else call
-        return [margin + facts.clip(op.id, 200), "= " + call, self.result(op), self.remarks(op)]
+        return [margin + facts.clip(op.id, 200), self.result(op), "= " + call, self.remarks(op)]
 
     def listing(self) -> list[str]:
         rows = []

@@ -67,6 +67,7 @@ def test_a_scope_keeps_its_weights_and_is_cut_at_both_ends():
     source = transformer(12)
     assert ids(source, scope="layers.1.mlp") == ["wu_1", "wd_1", "up_1", "act_1", "down_1"]
     assert ids(source, "cut", scope="/layers/1/mlp") == ["res_1", "down_1 users"]
+    assert ids(source, scope="1.mlp") == ids(source, scope="layers.1.mlp")
     assert all(name.endswith("_1") for name in ids(source, scope="layers.1"))
 
 
@@ -148,9 +149,9 @@ def test_a_tree_names_a_shared_operand_and_stays_narrow():
 def test_a_list_is_aligned_and_in_dependency_order():
     source = program(op("卷积", "Neg", "x"), op("long_name", "Exp", "卷积"), op("x", "Input"))
     assert flow.text(source, "list").splitlines()[1:] == [
-        "  x          = Input      f32[2,8]",
-        "  卷积       = Neg(x)     f32[2,8]",
-        "  long_name  = Exp(卷积)  f32[2,8]",
+        "  x          f32[2,8]  = Input",
+        "  卷积       f32[2,8]  = Neg(x)",
+        "  long_name  f32[2,8]  = Exp(卷积)",
     ]
 
 

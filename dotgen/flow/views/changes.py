@@ -108,8 +108,9 @@ def _in_order(ops: list[Op]) -> list[Op]:
 
 
 def _line(op: Op, by_id: dict[str, Op]) -> list[str]:
-    call = facts.call_text(op, by_id, facts.key_attrs(op))
-    return [facts.clip(op.id, 200), "= " + call, facts.types_text(facts.results(op, ()))]
+    data = [facts.literal(value.data) for value in op.outputs[:1] if value.data is not None]
+    call = facts.call_text(op, by_id, facts.key_attrs(op) + data)
+    return [facts.clip(op.id, 200), facts.types_text(facts.results(op, ())), "= " + call]
 
 
 def own_constants(program: Program, output: str) -> set[str]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..check import quoted
-from ..model import Function, GraphError, Op, Program
+from ..model import MAX_DEPTH, Function, GraphError, Op, Program
 from ..readers.common import UniqueNames
 from .common import called_from, constant_ids, counted, producers, users_of, with_functions
 from .scopes import infer_scopes
@@ -27,20 +27,28 @@ def select_function(program: Program, name: str) -> Program:
 
 
 def select_scope(program: Program, path: str) -> Program:
-    wanted = path.replace("/", ".").strip(".") + "."
-    kept, known = [], set()
-    for function in program.functions:
-        ops = infer_scopes(function.ops)
-        scopes = {tuple(op.scope) for op in ops if op.scope}
-        known |= scopes
-        inside = {s for s in scopes if (".".join(s).replace("/", ".") + ".").startswith(wanted)}
-        if inside:
-            ids = {op.id for op in ops if tuple(op.scope) in inside}
-            kept.append(Function(function.name, _cut_to(ops, ids)))
-    if not kept:
-        paths = {".".join(scope[: n + 1]) for scope in known for n in range(len(scope))}
-        raise no_match("scope", path, sorted(paths))
+    """Pictures show only the end of a path, so that is enough where it has one meaning."""
+    functions = [Function(f.name, infer_scopes(f.ops)) for f in program.functions]
+    scopes = dict.fromkeys(tuple(op.scope) for function in functions for op in function.ops)
+    parts = {scope: _parts(".".join(scope)) for scope in scopes}
+    known = dict.fromkeys(p[: n + 1] for p in parts.values() for n in range(min(len(p), MAX_DEPTH)))
+    wanted = _parts(path)
+    found = [wanted] if wanted in known else [p for p in known if p[-len(wanted) :] == wanted]
+    if len(found) > 1:
+        choices = " or ".join(quoted(".".join(p)) for p in found[:3])
+        raise GraphError(f"several scopes end in {quoted(path)}; did you mean {choices}?")
+    if not found:
+        raise no_match("scope", path, map(".".join, known))
+    inside = {scope for scope, p in parts.items() if p[: len(found[0])] == found[0]}
+    kept = []
+    for function in functions:
+        if ids := {op.id for op in function.ops if tuple(op.scope) in inside}:
+            kept.append(Function(function.name, _cut_to(function.ops, ids)))
     return _with_bodies(program, kept)
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, re.split(r"[./]", path)))
 
 
 def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
