@@ -16,7 +16,7 @@ _NOUNS = {
     tuple: "a list",
     str: "a string",
     int: "an integer",
-    float: "a number",
+    float: "a decimal number",
     bool: "true or false",
     type(None): "null",
 }

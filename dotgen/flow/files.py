@@ -17,7 +17,7 @@ from .model import GraphError, Program
 from .readers import onnx
 
 MAX_JSON_BYTES = 256 << 20
-MAX_STREAM_BYTES = 2 << 30  # protobuf's own limit; a plain ONNX file on disk has none
+MAX_STREAM_BYTES = 512 << 20  # of gzipped or piped ONNX; a plain file on disk has no limit
 
 _HEAD_BYTES = 4096
 _EXPORT = (
@@ -31,6 +31,7 @@ _BINARY_KINDS = (
     (rb"mg[be]", "this is a MegEngine model; dump its graph as JSON, as its profiler does"),
     (rb"\x1f\x8b", "it is gzipped twice; unzip it once"),
 )
+_UNZIP = " for gzipped or piped ONNX; give the path of the plain file"
 _LFS = "version https://git-lfs"
 _DOT = re.compile(r"^\s*(strict\s+)?(di)?graph\b[^{]*\{", re.IGNORECASE | re.MULTILINE)
 # The tags of the ModelProto fields that a serialiser may write first.
@@ -88,7 +89,7 @@ def parse(file: BinaryIO) -> Program | Any:
             file.seek(0)
             return onnx.read_file(file)
         with tempfile.TemporaryFile() as copy:
-            copy.writelines(_chunks(_Rejoined(head, file), MAX_STREAM_BYTES))
+            copy.writelines(_chunks(_Rejoined(head, file), MAX_STREAM_BYTES, _UNZIP))
             copy.seek(0)
             return onnx.read_file(copy)
     if _DOT.search(text):
@@ -107,12 +108,12 @@ class _Rejoined:
         return taken + self.rest.read(size - len(taken))
 
 
-def _chunks(stream: _Rejoined, limit: int) -> Iterator[bytes]:
+def _chunks(stream: _Rejoined, limit: int, advice: str = "") -> Iterator[bytes]:
     size = 0
     while chunk := stream.read(1 << 20):
         size += len(chunk)
         if size > limit:
-            raise GraphError(f"it holds more than the limit of {limit >> 20} MiB")
+            raise GraphError(f"it holds more than the limit of {limit >> 20} MiB{advice}")
         yield chunk
 
 
