@@ -12,8 +12,8 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from . import node_link
 from .dot import Graph, GraphError, GraphvizNotFound, RenderError
@@ -26,6 +26,7 @@ from .flow.options import Options
 from .flow.terminal import printable
 from .flow.views.diff import Diff, compare
 
+T = TypeVar("T")
 _BINARY_FORMATS = ("png", "pdf", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff", "svgz")
 _ADVICE = "draw less with --fold auto, --scope or --focus, use -T list, or raise --timeout"
 
@@ -63,7 +64,9 @@ def _run(args: argparse.Namespace) -> bool:
     _settle_files(args)
     names = [field.name for field in dataclasses.fields(Options)]
     given = {name: getattr(args, name) for name in names if hasattr(args, name)}
-    subject = _read(args.file, allow_node_link=not args.diff)
+    subject: Program | Graph = _read(
+        args.file, _graph_or_program if args.diff is None else sources.from_parsed
+    )
     if isinstance(subject, Graph):
         if given or args.format in api.TEXT_FORMATS:
             flag = "--" + next(iter(given)).replace("_", "-") if given else f"-T {args.format}"
@@ -72,9 +75,11 @@ def _run(args: argparse.Namespace) -> bool:
         return False
 
     model: Program | Diff = subject
-    if args.diff and isinstance(before := _read(args.diff, allow_node_link=False), Program):
-        model = compare(before, subject)
+    if args.diff is not None:
+        model = compare(_read(args.diff, sources.from_parsed), subject)
     options = Options(**given)
+    if args.exit_code and options.selects:
+        warnings.warn("--exit-code counts every change, selected or not", stacklevel=1)
     result: Graph | str
     with files.naming(_name(args.file)):
         if args.format in api.TEXT_FORMATS:
@@ -92,8 +97,10 @@ def _settle_files(args: argparse.Namespace) -> None:
     if (args.file is None) == (args.input is None):
         raise UsageError("give one input file, or - for standard input")
     args.file = args.input if args.file is None else args.file
-    if args.exit_code and not args.diff:
+    if args.exit_code and args.diff is None:
         raise UsageError("--exit-code needs --diff")
+    if "" in (args.file, args.diff, args.output):
+        raise UsageError("a file's name is empty")
     if args.file == args.diff == "-":
         raise UsageError("only one of the two graphs can come from standard input")
     args.output = None if args.output == "-" else args.output
@@ -109,6 +116,8 @@ def _settle_files(args: argparse.Namespace) -> None:
         except GraphError as error:
             raise UsageError(f"{error}, or give -T") from None
     args.format = "tree" if args.format == "txt" else args.format
+    if (sys.stdin is None and "-" in (args.file, args.diff)) or not (args.output or sys.stdout):
+        raise GraphError("standard input or output is closed")
     if args.output is None and args.format in _BINARY_FORMATS and sys.stdout.isatty():
         raise UsageError(f"{args.format} is not for a terminal; give -o FILE")
 
@@ -129,12 +138,13 @@ def _name(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
-def _read(path: str, allow_node_link: bool) -> Program | Graph:
+def _read(path: str, convert: Callable[[Any], T]) -> T:
     with files.naming(_name(path)):
-        parsed: Any = files.parse(sys.stdin.buffer) if path == "-" else files.parse_path(path)
-        if allow_node_link and sources.is_node_link(parsed):
-            return node_link.to_graph(parsed)
-        return sources.from_parsed(parsed)
+        return convert(files.parse(sys.stdin.buffer) if path == "-" else files.parse_path(path))
+
+
+def _graph_or_program(parsed: Any) -> Program | Graph:
+    return (node_link.to_graph if sources.is_node_link(parsed) else sources.from_parsed)(parsed)
 
 
 def _rendered(graph: Graph, args: argparse.Namespace) -> bytes:

@@ -113,6 +113,7 @@ def test_diff_exit_codes(run):
         [ONNX, "-o", "nosuffix"],
         [ONNX, "-G", "=x"],
         ["-", "--diff", "-"],
+        [ONNX, "--diff", ""],
     ],
 )
 def test_wrong_usage(args, run):
@@ -223,6 +224,14 @@ def test_an_input_is_never_overwritten(run, tmp_path):
     for args in (["a.json"], [MODEL, "--diff", "a.json"]):
         assert_fails(run(*args, "-o", "link.json"), 1, "would overwrite an input")
     assert (tmp_path / "a.json").read_bytes() == MODEL.read_bytes()
+
+
+@pytest.mark.parametrize("redirect", ["<&-", ">&-"])
+def test_a_closed_stream(redirect):
+    done = subprocess.run(
+        ["sh", "-c", f'"$@" - {redirect}', "sh", *COMMAND], capture_output=True, input=b""
+    )
+    assert (done.returncode, done.stderr) == (1, b"dotgen: standard input or output is closed\n")
 
 
 def test_a_closed_pipe_ends_quietly():

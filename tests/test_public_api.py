@@ -21,6 +21,8 @@ def public():
 def signature(item):
     if inspect.isclass(item) and issubclass(item, Exception):
         return f" < {item.__base__.__name__}"
+    if item in (dotgen.Cluster, flow.Diff):
+        return ", which only dotgen constructs"
     parameters = inspect.signature(item).parameters.values()
     bare = [p.replace(annotation=p.empty) for p in parameters if not p.name.startswith("_")]
     return str(inspect.Signature(bare))

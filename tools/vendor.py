@@ -297,6 +297,8 @@ def main() -> int:
     dest = options.dest
     if options.single_file and (dest.suffix != ".py" or dest.is_dir()):
         parser.error("with --single-file, DEST is a file whose name ends in .py")
+    if not options.single_file and dest.suffix == ".py" and not dest.is_dir():
+        parser.error("DEST ends in .py: add --single-file, or name a folder")
     try:
         if options.check:
             if options.single_file:

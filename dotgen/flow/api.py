@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Sequence
 from typing import Literal
 
@@ -109,20 +110,20 @@ def _read(source: object) -> Program | Diff:
     return source if isinstance(source, Diff) else load(source)
 
 
-@collector.paused()
 def present(subject: Program | Diff, options: Options) -> tuple[Graph, Program]:
     """The picture of a checked program, and what is in it."""
     shown, summary = _view(subject, options, "picture")
     return to_graph(shown, options, summary), shown
 
 
-@collector.paused()
 def present_text(subject: Program | Diff, format: str, options: Options) -> tuple[str, Program]:
     """The text of a checked program, and what is in it."""
     if format != "json":
         shown, summary = _view(subject, options, "text")
         return to_text(shown, format, options, summary), shown
     if isinstance(subject, Diff):
+        if options.selects:
+            warnings.warn("a diff's JSON always lists every change", stacklevel=3)
         lists = {"added": subject.added, "removed": subject.removed, "changed": subject.changed}
         return json.dumps(lists) + "\n", Program()
     shown = view(subject, options, "json")

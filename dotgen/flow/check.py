@@ -7,7 +7,19 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from .model import MAX_DEPTH, ROLES, Dim, Frame, Function, GraphError, Op, Program, Ref, Value
+from .model import (
+    LINKS,
+    MAX_DEPTH,
+    ROLES,
+    Dim,
+    Frame,
+    Function,
+    GraphError,
+    Op,
+    Program,
+    Ref,
+    Value,
+)
 
 T = TypeVar("T")
 _NOUNS = {
@@ -76,10 +88,8 @@ def _op(op: Op, index: int) -> Op:
     try:
         if op.role not in ROLES:
             raise GraphError(f"role must be one of {', '.join(ROLES)}, not {quoted(op.role)}")
-        if any(
-            link not in ("each", "bridged") for link in expect(op.links, dict, "links").values()
-        ):
-            raise GraphError('a link must be "each" or "bridged"')
+        if any(link not in LINKS for link in expect(op.links, dict, "links").values()):
+            raise GraphError(f"a link must be one of {', '.join(LINKS)}")
         scope = _strings(op.scope, "scope")
         frames = tuple(_frame(frame) for frame in _items(op.frames, "frames"))
         if len(scope) > MAX_DEPTH or len(frames) > 2 * MAX_DEPTH:

@@ -19,6 +19,7 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "pad": (0,),
     "dilation": (1,),
     "groups": (1,),
+    "out_dtype": ("void",),
     "alpha": (1,),
     "beta": (1,),
     "output_padding": (0,),
@@ -144,6 +145,10 @@ def telling_attrs(op: Op) -> list[tuple[str, Any]]:
         attrs[name] = [attrs.pop(name + "_h"), attrs.pop(name + "_w")]
     if op.type == "Elemwise":
         attrs.pop("mode", None)
+    if op.type.startswith("relax.call"):
+        attrs.pop("func", None)
+    if "dropout" in bare_name(op.type) and False in (attrs.get("train"), attrs.get("training")):
+        attrs = {"inactive": True}
     if "norm" in bare_name(op.type):
         attrs = {name: value for name, value in attrs.items() if name in ("axis", "num_groups")}
     telling = []
@@ -204,13 +209,23 @@ def constant_facts(op: Op) -> list[str]:
     return facts + [f"{len(named) - 12} more"] * (len(named) > 12)
 
 
-def unit_size(op: Op) -> str:
-    return counted(sum(op.contents.values()), "op")
+def fold_facts(op: Op) -> list[str]:
+    """A folded box's size in one repeat, and whether it is a part or several blocks."""
+    if not op.contents or op.role != "op":
+        return []
+    part = [literal(op.notes["part"])] if "part" in op.notes else []
+    return [counted(sum(op.contents.values()), "op"), *part]
 
 
 def contents_facts(op: Op, most: int) -> list[str]:
     items = [f"{clip(type_, 40)} ×{count}" for type_, count in op.contents.items()]
     return items[:most] + ["…"] * (len(items) > most)
+
+
+def change_lines(op: Op) -> list[str]:
+    """A diff's `old → new` lines."""
+    lines = op.notes.get("changes", []) if op.change == "changed" else []
+    return [clip(line, 300) for line in lines[:12]] + ["…"] * (len(lines) > 12)
 
 
 def repeat_count(op: Op) -> int:
@@ -236,7 +251,7 @@ def details(op: Op) -> list[tuple[str, str]]:
     """Every attribute, note and output, as (key, text)."""
     rows = [(name, literal(value, 400)) for name, value in op.attrs.items()]
     for name, value in op.notes.items():
-        if name not in ("was", "now", "changes"):
+        if op.change != "changed" or name not in ("was", "now", "changes"):
             listed = isinstance(value, list) and all(isinstance(item, str) for item in value)
             rows.append((name, clip(", ".join(value), 2000) if listed else literal(value, 400)))
     for index, value in enumerate(op.outputs[:MOST_LISTED]):
@@ -254,16 +269,25 @@ def operand_text(op: Op, slot: int, by_id: dict[str, Op]) -> str:
         return constant_text(op.constants[slot])
     if ref is None:
         return "…" if slot in op.links else "_"
-    several = ref[1] or sum(not value.scratch for value in by_id[ref[0]].outputs[:8]) > 1
-    return clip(ref[0], 200) + (f"[{ref[1]}]" if several else "")
+    producer = by_id[ref[0]]
+    several = ref[1] or sum(not value.scratch for value in producer.outputs[:8]) > 1
+    # One edge from a folded box may stand for several of its results.
+    return clip(ref[0], 200) + (f"[{ref[1]}]" if several and not producer.contents else "")
+
+
+def link_text(op: Op, slot: int) -> str:
+    words = {"each": " (each repeat)", "some": " (some repeats)", "bridged": " (via hidden)"}
+    return words.get(op.links.get(slot, ""), "") if op.inputs[slot] else ""
 
 
 def call_text(op: Op, by_id: dict[str, Op], attrs: Sequence[str]) -> str:
     """`conv2d(x, weight=f32[8,3,3,3]) {stride 2}`"""
-    operands = []
+    operands: list[str] = []
     for slot in own_slots(op):
-        name = slot_name(op, slot) if slot in op.constants else ""
-        operands.append(f"{name}=" * bool(name) + operand_text(op, slot, by_id))
+        name = slot_name(op, slot) if op.inputs[slot] or slot in op.constants else ""
+        operand = f"{name}=" * bool(name) + operand_text(op, slot, by_id) + link_text(op, slot)
+        if operand != "…" or operands[-1:] != ["…"]:
+            operands.append(operand)
     text = clip(operator(op), 200) + (f"({', '.join(operands)})" if operands else "")
     return text + (f" {{{', '.join(attrs)}}}" if attrs else "")
 

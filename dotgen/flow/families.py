@@ -43,9 +43,10 @@ def short_type(type_: str) -> str:
 
 
 def operator(op: Op) -> str:
-    """What to call the op. MegEngine has one type for all elementwise work, told apart by mode."""
-    mode = op.attrs.get("mode")
-    return mode if op.type == "Elemwise" and isinstance(mode, str) else short_type(op.type)
+    """What to call the op. MegEngine's elementwise ops share a type, as do TVM's kernels."""
+    key = "mode" if op.type == "Elemwise" else "func" if op.type.startswith("relax.call") else None
+    name = op.attrs.get(key) if key else None
+    return name if isinstance(name, str) else short_type(op.type)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -49,6 +49,7 @@ def _warn(message: str) -> None:
 
 def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
     format = (os.environ.get("DOTGEN_DUMP_FORMAT") or "svg").lower().lstrip(".")
+    format = "tree" if format == "txt" else format
     if detail := os.environ.get("DOTGEN_DUMP_DETAIL"):
         options = {**options, "detail": detail}
     if format in _TEXT_SUFFIXES:

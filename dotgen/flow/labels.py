@@ -25,6 +25,7 @@ class Context:
     options: Options
     by_id: dict[str, Op]
     used: set[Ref]
+    joined: set[str]  # the ops with one edge for several slots
     frameless: set[str]  # the ops that are alone in a repeat, so need no frame round them
     shared_scopes: set[tuple[str, ...]]  # those with several boxes in them
     input_numbers: dict[str, int]
@@ -84,19 +85,8 @@ def extra_rows(op: Op, context: Context) -> list[tuple[str, str]]:
     return rows
 
 
-def change_lines(op: Op) -> list[str]:
-    found = op.notes.get("changes") if op.change else None
-    return [facts.literal(line, 300) for line in found[:12]] if isinstance(found, list) else []
-
-
 def _lines(rows: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{key}: {text}" if key else text for key, text in rows]
-
-
-def _summary(op: Op) -> list[str]:
-    if not op.contents or op.role != "op":
-        return []
-    return [facts.unit_size(op), *([facts.literal(op.notes["part"])] if "part" in op.notes else [])]
 
 
 def _result_line(op: Op, context: Context) -> str:
@@ -126,7 +116,7 @@ def card(op: Op, context: Context, dark: bool) -> Table:
         name = "" if op.name == op.type else operator(op)
     elif options.detail == "simple" and op.role == "op" and not op.contents:
         name = op.name or op.id
-    first = " · ".join(filter(None, [facts.clip(name, 200), *_summary(op)]))
+    first = " · ".join(filter(None, [facts.clip(name, 200), *facts.fold_facts(op)]))
     lines = [first]
     if options.detail == "normal":
         attrs = _packed(facts.key_attrs(op))
@@ -154,7 +144,9 @@ def card(op: Op, context: Context, dark: bool) -> Table:
     ]
     texts += [Text(wrap(line), size=10, color=quiet) for line in lines if line]
     texts += [Text(wrap(line), size=10, color=loud) for line in strong if line]
-    texts += [Text(wrap(line, 44), size=10, color=loud, bold=True) for line in change_lines(op)]
+    texts += [
+        Text(wrap(line, 44), size=10, color=loud, bold=True) for line in facts.change_lines(op)
+    ]
     return Table([[text] for text in texts], border=0, cellspacing=0, cellpadding=1)
 
 
@@ -196,10 +188,10 @@ def record(op: Op, context: Context, text: str | None) -> Record:
     for ports, count in ((inputs, len(op.inputs)), (outputs, len(op.outputs))):
         ports += [f"{count - facts.MOST_LISTED} more"] * (count > facts.MOST_LISTED)
 
-    lines = [heading(op, context, name), facts.clip(op.type, 200), *_summary(op)]
+    lines = [heading(op, context, name), facts.clip(op.type, 200), *facts.fold_facts(op)]
     rows = [("id", facts.clip(op.id, 200))] * context.options.show_ids
     rows += facts.details(op) if full else []
-    lines += _lines(rows + extra_rows(op, context)) + change_lines(op)
+    lines += _lines(rows + extra_rows(op, context)) + facts.change_lines(op)
     body = "\n".join(wrap(line, 48) for line in lines) if text is None else text
     return Record([part for part in (inputs, facts.clip(body, 10_000), outputs) if part != []])
 
@@ -215,7 +207,7 @@ def table(op: Op, context: Context, text: str | None) -> Table:
     if options.show_ids:
         names = [op.name or op.id, *(value.name for value in op.outputs[:4] if value.name)]
         rows.append(("debug_id", facts.clip(", ".join(dict.fromkeys(names)), 200)))
-    rows += [("folded", line) for line in _summary(op)]
+    rows += [("folded", line) for line in facts.fold_facts(op)]
     if options.detail == "normal":
         rows += [(name, facts.literal(value)) for name, value in facts.telling_attrs(op)[:8]]
         if op.role == "constant" and results and results[0].data is not None:
@@ -223,17 +215,25 @@ def table(op: Op, context: Context, text: str | None) -> Table:
     if options.detail != "simple":
         for slot, value in list(op.constants.items())[:12]:
             rows.append((facts.constant_name(op, slot), facts.constant_text(value)))
-    rows += facts.details(op) if options.detail == "full" else []
-    rows += extra_rows(op, context) + [("", line) for line in change_lines(op)]
+    rows += (
+        [row for row in facts.details(op) if row not in rows] if options.detail == "full" else []
+    )
+    rows += extra_rows(op, context) + [("", line) for line in facts.change_lines(op)]
 
     top = (facts.clip(op.id, 200), heading(op, context, facts.clip(operator(op), 200)))
-    cells = [_pair(*(Text(wrap(part, 28), bold=True) for part in top))]
+    left, right = (Text(wrap(part, 28), bold=True) for part in top)
+    repeats_type = top[0] == operator(op) or (op.contents and op.kind != "module")
+    cells = [[Cell(right, colspan=3)] if repeats_type else _pair(left, right)]
     cells += [_pair(Text(k, size=10), Text(wrap(v), size=10)) for k, v in rows if v]
-    return Table(cells, border=0, cellspacing=2, cellpadding=1)
+    return Table(cells, border=0, cellspacing=0, cellpadding=2)
 
 
 def _pair(key: Text, value: Text) -> list[Cell]:
-    return [Cell(key, align="right", balign="right"), Cell(value, align="left", balign="left")]
+    return [
+        Cell(key, align="right", balign="right"),
+        Cell("", width=2),
+        Cell(value, align="left", balign="left"),
+    ]
 
 
 def tooltip(op: Op, context: Context) -> str:
@@ -241,7 +241,7 @@ def tooltip(op: Op, context: Context) -> str:
     lines = list(dict.fromkeys(facts.clip(line, 400) for line in (op.id, op.name, op.type) if line))
     rows = [("scope", facts.clip(".".join(op.scope), 400)), ("kind", op.kind or "")]
     if op.contents:
-        rows = [("holds", f"{facts.unit_size(op)}: {', '.join(facts.contents_facts(op, 12))}")]
+        rows = [("holds", ", ".join(facts.contents_facts(op, 12)))]
     if facts.repeat_count(op) > 1:
         rows.append(("repeats", f"{facts.repeat_count(op)}; the first is described"))
     for slot, ref in enumerate(op.inputs[: facts.MOST_LISTED]):

@@ -12,6 +12,7 @@ Ref = tuple[str, int]  # the producer's id, and which of its outputs
 Dim = Union[int, str, None]  # a size, a symbol such as "batch", or unknown
 
 ROLES = ("op", "input", "constant", "output", "cut")
+LINKS = ("each", "some", "bridged", "joined")  # a diff also uses "added", "removed" and "cut"
 CAPTURED = "Captured"  # the type of an input through which a body reads a value from outside
 CARRIED = "Carried"  # the type of the dot at which each repeat takes the previous one's result
 SMALL_CONSTANT = 16  # readers keep the elements of a constant that has at most this many

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Union
 
-from . import files
+from . import collector, files
 from .check import expect, quoted
 from .model import GraphError, Op, Program
 from .sources import load
@@ -71,6 +72,10 @@ class Options:
         self.hide, self.opr_attr = _names(self.hide), _names(self.opr_attr)
 
     @property
+    def selects(self) -> bool:
+        return bool(self.focus or self.scope or self.function or self.hide)
+
+    @property
     def timed(self) -> bool:
         return self.profile or self.heat is not None
 
@@ -79,6 +84,7 @@ def _names(given: str | Sequence[object] | None) -> list[str]:
     return [str(name) for name in ([given] if isinstance(given, (str, int)) else given or ())]
 
 
+@collector.paused()
 def view(program: Program, options: Options, output: str, is_diff: bool = False) -> Program:
     """Prepare a checked program for a "picture" or "text", or for "json", which has no defaults."""
     defaults = output != "json"
@@ -94,16 +100,22 @@ def view(program: Program, options: Options, output: str, is_diff: bool = False)
     if defaults and options.detail != "full" and not is_diff and not focused:
         program = hide.hide_asserts(program)
 
-    keep = focused | changes.own_constants(program, output) if is_diff else focused
     if options.constants == "hide":
-        program = constants.hide_constants(program, keep)
+        program = constants.hide_constants(program, focused)
     elif options.constants == "inline" or (options.constants is None and defaults):
+        keep = focused | changes.own_constants(program, output) if is_diff else focused
+        if options.heat is not None:
+            keep = keep | {
+                op.id for function in program.functions for op in function.ops if op.time
+            }
         program = constants.inline_constants(program, keep)
 
     if is_diff:
         return changes.hunks(program, options.fold != "none", bounded=output == "picture")
     if any(op.frames for function in program.functions for op in function.ops):
-        return program  # it was folded before it was stored; folding again would lose its repeats
+        if options.fold is not None:
+            warnings.warn("this program was stored folded, so --fold does nothing", stacklevel=2)
+        return program  # folding again would lose its repeats
     if options.fold == "auto" or (options.fold is None and defaults and not options.focus):
         return fold.overview(program)
     if isinstance(options.fold, int):
@@ -117,6 +129,8 @@ def _select(program: Program, options: Options) -> tuple[Program, set[str]]:
     if options.scope is not None:
         program = select.select_scope(program, str(options.scope))
     seeds = select.find(program, options.focus) if options.focus else None
+    if not seeds and (options.depth or options.down):
+        warnings.warn("--depth and --down do nothing without --focus or -d", stacklevel=2)
     excluded: set[str] = set()
     if options.end_vars_from is not None:
         excluded = {op.id for op in load(options.end_vars_from).functions[0].ops}

@@ -13,7 +13,6 @@ from .families import family
 from .model import CAPTURED, CARRIED, Frame, Function, Op, Program
 from .options import Options
 from .readers.common import UniqueNames
-from .views.boxes import MOST_SLOTS
 from .views.common import output, producers
 from .views.fold import MOST_UNFOLDED
 from .views.scopes import scope_sizes
@@ -129,6 +128,7 @@ def _context(canvas: _Canvas, ops: list[Op]) -> labels.Context:
         canvas.options,
         {op.id: op for op in ops},
         {ref for op in ops for ref in op.inputs if ref},
+        {op.id for op in ops if "joined" in op.links.values()},
         {op.id for op in ops if op.frames and sizes[op.frames[-1]] == 1 < op.frames[-1].count},
         {scope for scope, size in scope_sizes(ops).items() if size > 1 and scope not in called},
         {op_id: number for number, op_id in enumerate(inputs) if whole},
@@ -145,8 +145,10 @@ def _cluster(parent: Graph | Cluster, frame: Frame) -> Cluster:
     else:
         lines = [Text(f"× {frame.count}", bold=True, size=16), Text(title), Text(type_, size=9)]
         about = f"{frame.count} repeats; the first is drawn: {about}"
-    # Edges run through a long title, so it is stacked in a corner.
-    rows = [[Cell(line, align="left")] for line in lines if line.text] or [[Cell("")]]
+    # Edges enter near the middle and run through a title. So it is stacked in a corner, and the
+    # frame is made about twice as wide as it.
+    room = min(round(1.2 * max(len(line.text) * (line.size or 11) for line in lines)) + 8, 300)
+    rows = [[Cell(line, align="left", width=room)] for line in lines if line.text] or [[Cell("")]]
     label = Table(rows, border=0, cellspacing=0, cellpadding=0)
     width = 2 if frame.count > 1 else 1
     return parent.cluster(label, **theme.FRAME, penwidth=width, tooltip=about or " ")
@@ -159,7 +161,7 @@ def _draw_op(
     if _is_dot(op):
         canvas.legend["dot: the input, then the previous repeat's result"] = None
         color = theme.EDGE["color"]
-        about = "the first repeat's input, and then the result of the repeat before"
+        about = f"the input, then {facts.literal(op.notes.get('then', 'the previous result'), 400)}"
         parent.node(key, "", shape="point", width=0.08, color=color, fillcolor=color, tooltip=about)
         return
     attrs = _paint(canvas, op)
@@ -185,7 +187,6 @@ def _is_dot(op: Op) -> bool:
 
 def _paint(canvas: _Canvas, op: Op) -> dict[str, Any]:
     options = canvas.options
-    corners = "rounded," if options.labels == "card" else ""
     attrs: dict[str, Any] = {}
     terminal = op.role in ("input", "output")
     if op.role == "cut" or op.type == CAPTURED:
@@ -200,9 +201,7 @@ def _paint(canvas: _Canvas, op: Op) -> dict[str, Any]:
         attrs["penwidth"] = 1.8 if op.change else None
     elif options.timed and (op.role == "op" or options.labels != "card"):
         colors = ("white", theme.RULE)
-        if op.time is None:
-            attrs["style"] = corners + "dashed,filled"
-        else:
+        if op.time is not None:
             # The square root keeps all but the one slowest op from looking alike.
             level = math.sqrt(op.time / canvas.hottest) if canvas.hottest else 0
             colors = (theme.HEAT[min(int(level * len(theme.HEAT)), len(theme.HEAT) - 1)], "#A8643C")
@@ -268,8 +267,7 @@ def _draw_edge(
     result = operand = None
     if records and op.role != "cut" and slot < facts.MOST_LISTED:
         head = Port(head, f"i{slot}", compass="n")
-    # A fold's one edge to an op with many inputs may stand for several of them.
-    elif link != "token" and not (len(op.inputs) > MOST_SLOTS and producer.members):
+    elif link != "token" and not (op.id in context.joined and producer.members):
         operand = _operand_label(op, slot, canvas.options.detail != "simple")
     if records and producer.role != "cut" and ref[1] < len(producer.outputs[: facts.MOST_LISTED]):
         tail = Port(tail, f"o{ref[1]}", compass="s")

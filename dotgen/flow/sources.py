@@ -10,6 +10,7 @@ from . import collector, files, program_json
 from .check import checked, quoted
 from .model import GraphError, Program
 from .readers import fx, megengine, onnx, tvm
+from .views.interface import note_positions
 
 
 @collector.paused()
@@ -30,7 +31,7 @@ def load(source: object) -> Program:
         return from_parsed(source)
     for name, reader in (("torch.fx", fx), ("onnx", onnx), ("tvm", tvm)):
         if reader.recognises(source):
-            return checked(replace(reader.read(source), source=name))
+            return _finished(reader.read(source), name)
     advice = "pass a path, a Program, or a torch.fx, ONNX or TVM graph"
     if hasattr(source, "named_modules"):
         advice = "trace it first, with torch.export.export or torch.fx.symbolic_trace"
@@ -40,20 +41,30 @@ def load(source: object) -> Program:
 def from_parsed(parsed: Any) -> Program:
     """Finish reading what `files.parse` returned."""
     if isinstance(parsed, Program):
-        return checked(replace(parsed, source="onnx"))
+        return _finished(parsed, "onnx")
     if not isinstance(parsed, dict):
         raise GraphError("this JSON is a list, not a graph")
     if "dotgen" in parsed:
         return checked(program_json.from_json(parsed))
     for name, reader in (("megengine", megengine), ("tvm", tvm)):
         if reader.recognises_json(parsed):
-            return checked(replace(reader.read_json(parsed), source=name))
+            return _finished(reader.read_json(parsed), name)
     if is_node_link(parsed):
         raise GraphError("this is node-link JSON, not a computation graph; see node_link.to_graph")
+    if any(hasattr(value, "dtype") for value in parsed.values()):
+        raise GraphError(
+            "these are weights, not a graph; export the model with torch.export.export"
+        )
     raise GraphError(
         "this JSON is not a MegEngine, TVM, node-link or dotgen graph: "
         f"its keys are {quoted(list(parsed))}"
     )
+
+
+def _finished(program: Program, source: str) -> Program:
+    if source != "megengine":  # whose graphs have no signature
+        note_positions(program)
+    return checked(replace(program, source=source))
 
 
 def is_node_link(parsed: object) -> bool:

@@ -91,7 +91,7 @@ class _Printer:
         options = self.options
         found = [f"{purpose} @{facts.clip(name, 200)}" for purpose, name in op.bodies.items()]
         if op.contents and op.role == "op":
-            found.append(facts.unit_size(op))
+            found += facts.fold_facts(op)
         if options.detail == "normal":
             found += facts.key_attrs(op)
             found += [facts.literal(v.data) for v in op.outputs[:1] if v.data is not None]
@@ -106,7 +106,7 @@ class _Printer:
     def remarks(self, op: Op) -> str:
         found = []
         if op.role == "cut":
-            carried = "then the previous repeat's result"
+            carried = f"then {facts.literal(op.notes.get('then', 'the previous result'), 200)}"
             cut = f"{op.change} elsewhere" if op.change else "cut: the graph goes on"
             found.append(carried if op.type == CARRIED else cut)
         path = ".".join(op.scope)
@@ -157,10 +157,8 @@ class _Printer:
             braces = f"{{{', '.join(attrs)}}}" if attrs else ""
             text = " ".join(filter(None, [facts.clip(operator(op), 200), braces, self.result(op)]))
         marks = [f"[{_frame_text(f)}]" for f in op.frames if f.count > 1 and not in_hunk]
-        if op.change:
-            marks.append(
-                f"[{'; '.join(op.notes.get('changes') or [op.change])}]" if in_hunk else ""
-            )
+        if op.change and op.role != "cut":
+            marks.append(f"[{'; '.join(facts.change_lines(op) or [op.change])}]")
         return "  ".join(filter(None, [f"{name} = {text}", *marks, self.remarks(op)]))
 
     def tree(self, in_hunk: bool) -> Iterator[str]:
@@ -180,7 +178,7 @@ class _Printer:
             while stack:
                 user, slot, margin, last = stack.pop()
                 start = margin + ("`--" if last else "|--")
-                name = facts.operand_text(user, slot, self.by_id)
+                name = facts.operand_text(user, slot, self.by_id) + facts.link_text(user, slot)
                 ref = user.inputs[slot]
                 op = self.by_id[ref[0]] if ref else None
                 if op is None:
@@ -203,6 +201,6 @@ class _Printer:
     def leaf(self, op: Op, slot: int) -> str:
         value = op.constants.get(slot)
         if value is None:
-            return "(none)"
+            return "…" if slot in op.links else "(none)"
         text = facts.constant_text(value)
         return f"{facts.clip(value.name or '_', 200)} = const" + f" {text}" * (text != "const")

@@ -85,6 +85,7 @@ HEAT = ("#FFF9E8", "#FEE9B0", "#FDCB85", "#FCAE78", "#F98F70")
 # Each kind of link: its attributes, and its line in the legend.
 LINKS: dict[str, tuple[dict[str, Any], str]] = {
     "each": ({"color": "#0F8B98", "arrowhead": "veevee"}, "teal double arrow: at every repeat"),
+    "some": ({"color": "#0F8B98", "arrowhead": "vee"}, "teal open arrow: at only some repeats"),
     "bridged": ({"style": "dashed"}, "dashed edge: through hidden ops"),
     "token": ({"style": "dotted", "color": RULE, "weight": 0}, "dotted edge: order only"),
     "added": ({"color": CHANGES["added"][1], "penwidth": 2}, "bold green edge: added"),

@@ -113,8 +113,47 @@ def test_another_type_is_another_op():
     assert lists(base(), base(op("d", "Div", "a", "b"))) == (["d"], ["d"], [])
 
 
+def test_how_a_constant_is_stored_is_no_change():
+    stored = replace(base().functions[0].ops[2], type="Initializer")
+    assert not flow.diff(base(), base(stored))
+
+
+def test_equal_numbers_of_another_type_differ():
+    assert flow.diff(base(), base(op("s", "Softmax", "m", attrs={"axis": 1.0})))
+
+
+def test_constants_that_were_stored_inlined_are_compared():
+    tripled = base(op("k", "Const", outputs=[Value("f32", (), data=3.0)]))
+    stored = [json.loads(flow.text(p, "json", constants="inline")) for p in (base(), tripled)]
+    assert lists(*stored) == ([], [], [("m", "m")])
+
+
+def test_a_swap_and_another_rewiring_are_two_changes():
+    def wired(s, t):
+        return program(
+            *[op(name, "Input") for name in "abc"],
+            op("s", "Sub", *s, scope="0"),
+            op("t", "Sub", *t, scope="1"),
+        )
+
+    assert "×" not in flow.text(flow.diff(wired("ab", "bc"), wired("ba", "aa")), "list")
+
+
+def test_captured_values_are_tied_to_what_makes_them():
+    def branching(relu, neg, *operands):
+        inner = [flow.Op(name, "Captured", role="input") for name in operands]
+        owner = op("if", "If", *operands, input_names=["captured"] * 2, bodies={"then": "then"})
+        main = program(op("x", "Input"), op(relu, "Relu", "x"), op(neg, "Neg", "x"), owner)
+        return Program([*main.functions, Function("then", [*inner, op("s", "Sub", *operands)])])
+
+    assert not flow.diff(branching(*"abab"), branching(*"baba"))
+    for other in ("baab", "pqqp"):
+        assert flow.diff(branching(*"abab"), branching(*other)).changed == [("then/s", "then/s")]
+
+
 def test_a_shape_that_only_one_side_knows_is_no_change():
     assert not flow.diff(base(), base(op("m", "Mul", "d", "k", outputs=[Value()])))
+    assert not flow.diff(base(), base(op("m", "Mul", "d", "k", outputs=f32(None, 8))))
 
 
 def test_a_new_batch_size_changes_every_op_and_loses_none():

@@ -130,6 +130,67 @@ def test_swapped_operands_break_a_repeat():
     assert repeats(transformer(20, alter=alter)) == [7, 12]
 
 
+def test_layers_that_take_turns_at_two_masks_repeat_in_pairs():
+    def alter(layer, made):
+        if made.id.startswith("masked") and layer % 2:
+            return replace(made, inputs=[made.inputs[0], "other"])
+        return None
+
+    ops = transformer(20, alter=alter).functions[0].ops
+    source = program(op("other", "Expand", "m2"), *ops)
+    frames = {frame for box in boxes(source) for frame in box.frames if frame.count > 1}
+    assert [(frame.count, frame.title) for frame in frames] == [(10, "layers.0–19")]
+
+
+def test_layers_with_a_cache_each_and_sizes_named_by_inference_still_repeat():
+    def alter(layer, made):
+        if made.id.startswith("masked"):
+            outputs = f32(2, f"unk__{layer}")
+            return replace(made, inputs=[made.inputs[0], f"cache{layer}"], outputs=outputs)
+        return None
+
+    caches = [op(f"cache{layer}", "Input") for layer in range(20)]
+    assert repeats(program(*caches, *transformer(20, alter=alter).functions[0].ops)) == [20]
+
+
+def test_an_edge_to_some_repeats_is_told_from_one_to_all():
+    def alter(layer, made):
+        return replace(made, inputs=[*made.inputs, "abcd"[layer]]) if made.type == "Gelu" else None
+
+    own = [op(name, "Input") for name in "abcd"]
+    ops = [op(f"pad{at}", "Neg", f"pad{at - 1}" if at else "x") for at in range(150)]
+    text = flow.text(program(*own, *ops, *transformer(4, alter=alter).functions[0].ops), "list")
+    assert text.count("(some repeats)") == 4
+    assert text.count("(each repeat)") == 1
+
+
+def test_the_name_of_an_operand_and_a_hidden_constant_break_a_repeat():
+    def renamed(layer, made):
+        return (
+            replace(made, input_names=["min" if layer < 8 else "max"])
+            if made.type == "Gelu"
+            else None
+        )
+
+    def scaled(layer, made):
+        value = flow.Value("f32", (), data=float(layer < 8))
+        return replace(made, outputs=[value]) if made.id.startswith("wq") else None
+
+    assert repeats(transformer(20, alter=renamed)) == [8, 12]
+    assert repeats(transformer(20, alter=scaled), constants="hide") == [8, 12]
+
+
+def test_each_state_of_a_recurrence_has_its_dot():
+    ops = [op("h0", "Input"), op("c0", "Input")]
+    for t in range(1, 100):
+        ops += [op(f"g{t}", "MatMul", f"h{t - 1}"), op(f"c{t}", "Mul", f"g{t}", f"c{t - 1}")]
+        ops.append(op(f"h{t}", "Tanh", f"c{t}"))
+    ops.append(op("all", "Concat", *[f"h{t}" for t in range(1, 100)]))
+    text = flow.text(program(*ops), "list")
+    assert re.findall(r"Carried\((\w+)\).*repeat's (\w+)", text) == [("h0", "h1"), ("c0", "c1")]
+    assert "Concat(h1 (each repeat), …)" in text
+
+
 def test_a_scalar_constant_breaks_a_repeat_but_weights_do_not():
     def with_data(data):
         def alter(layer, made):
@@ -183,11 +244,12 @@ def test_a_residual_does_not_leave_the_norm_through_an_idle_cast():
         op("x", "Input"),
         op("to", "aten.to.dtype", "x", scope="norm"),
         op("normed", "Mul", "to", "to", scope="norm"),
-        op("sum", "Add", "to", "normed"),
+        op("scaled", "Neg", "normed", scope="norm"),
+        op("sum", "Add", "to", "scaled"),
     )
     assert list(producers(boxes(source, fold=1)[-1])) == ["x", "norm"]
-    source.functions[0].ops[1].outputs = [flow.Value("f16", (2, 8))]
-    assert set(producers(boxes(source, fold=1)[-1])) == {"norm"}
+    source.functions[0].ops[1].outputs = []
+    assert list(producers(boxes(source, fold=1)[-1])) == ["to", "norm"]
 
 
 def test_a_large_body_shares_the_budget_with_its_caller():

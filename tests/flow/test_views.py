@@ -54,6 +54,8 @@ def test_a_focused_constant_is_not_inlined_away():
     [
         ({"focus": "sfot_1"}, "did you mean 'soft_1'"),
         ({"scope": "attn"}, "did you mean 'layers.0.attn'"),
+        ({"scope": "1.mpl"}, "did you mean '1.mlp'"),
+        ({"focus": "layers.1"}, "use --scope"),
         ({"scope": "layers.1.att"}, "did you mean 'layers.1.attn'"),
         ({"function": "mian"}, "did you mean 'main'"),
     ],
@@ -98,7 +100,22 @@ def test_hidden_ops_are_bridged():
     )
     shown = viewed(source, hide=["view", "tup*"])
     assert shown.functions[0].ops[-1].inputs == [("y", 0), ("x", 0), ("y", 0)]
+    assert "Sub(y, x (via hidden), 1=y (via hidden))" in flow.text(
+        source, "list", hide=["view", "Tuple"]
+    )
     assert shown.omitted == {"hidden": 2, "inlined as constants": 1}
+
+
+def test_a_modules_heat_is_not_put_on_one_of_its_ops():
+    source = program(op("a", "Neg", scope="m/inner"), op("b", "Exp", "a", scope="m"))
+    with pytest.warns(UserWarning, match="matched several ops.*'m'"):
+        shown = viewed(source, heat={"m": 5, "m.inner": 2})
+    assert [made.time for made in shown.functions[0].ops] == [2, None]
+
+
+def test_an_op_with_heat_is_not_inlined():
+    source = program(op("w", "Const"), op("copy", "Identity", "w"), op("n", "Neg", "copy"))
+    assert "heat: 100" in flow.text(source, "list", heat={"copy": 100})
 
 
 def test_hiding_a_type_that_is_absent_warns():

@@ -131,3 +131,28 @@ def test_the_torch_example_in_the_docs(tmp_path, monkeypatch, dot):
     exec(block, {})
     assert b"layer_norm" in (tmp_path / "layer.svg").read_bytes()
     assert "layer_norm" in flow.text(tmp_path / "layer.json")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "differs"),
+    [
+        (lambda a, b: a - b, lambda p, q: q - p, True),
+        (lambda a, b: a - b, lambda b, a: a - b, True),
+        (lambda a, b: a - b, lambda b, a: b - a, False),
+        (lambda x, y: torch.clamp(x, min=y), lambda x, y: torch.clamp(x, max=y), True),
+        (lambda x, y: x.clamp(min=x, max=y), lambda x, y: x.clamp(max=y, min=x), False),
+        (lambda x: {"a": -x, "b": x}, lambda x: {"b": -x, "a": x}, True),
+        (lambda x: x * 1, lambda x: x * 1.0, True),
+    ],
+)
+def test_a_diff_follows_pythons_meaning(before, after, differs):
+    assert bool(flow.diff(*map(torch.fx.symbolic_trace, (before, after)))) == differs
+
+
+def test_renaming_an_input_with_a_symbolic_size_is_no_change():
+    def export(forward):
+        module = type("M", (torch.nn.Module,), {"forward": forward})()
+        sizes = ({0: torch.export.Dim("batch")},)
+        return torch.export.export(module, (torch.zeros(3, 8),), dynamic_shapes=sizes)
+
+    assert not flow.diff(export(lambda self, x: x.relu()), export(lambda self, inp: inp.relu()))

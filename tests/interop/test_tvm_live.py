@@ -127,3 +127,13 @@ def test_a_lowered_module():
     assert ops_of(lowered)["y"].attrs == {"func": "relu"}
     with pytest.raises(GraphError, match="no Relay or Relax function"):
         reader.read(lowered["relu"])
+
+
+def test_parameters_after_num_input_are_weights():
+    tensor = relax.TensorType((4,), "float32")
+    x, w = relax.Var("x", tensor), relax.Var("w", tensor)
+    builder = relax.BlockBuilder()
+    with builder.function("main", [x, w], attrs={"num_input": 1}):
+        builder.emit_func_output(builder.emit(relax.op.add(x, w)))
+    ops = reader.read(builder.get()).functions[0].ops
+    assert [(op.id, op.role) for op in ops[:2]] == [("x", "input"), ("w", "constant")]

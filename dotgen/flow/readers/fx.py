@@ -189,7 +189,8 @@ class _Reader:
         result = node.args[0] if node.args else None
         self.operands(op, [("arg0", result)])
         op.notes["code"] = f"return {values.code(result)}"
-        op.input_names = [""] * len(op.inputs)
+        keyed = isinstance(result, dict)
+        op.input_names = [path.removeprefix("arg0") if keyed else "" for path in op.input_names]
         results = [leaf for _, leaf in values.leaves("arg0", result)]
         specs = getattr(self.signature, "output_specs", ())
         if len(specs) == len(results):  # unless a pass has outrun the signature

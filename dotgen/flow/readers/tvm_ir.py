@@ -98,6 +98,11 @@ class _Builder:
         nodes = [node for node, target in walk.target.items() if node == target]
         self.free = [n for n in nodes if table.kind(n) in VARIABLES and n not in walk.params]
         self.ops = {node: self.op(node) for node in nodes}
+        # Relax may pass a model's weights as parameters, after its real inputs.
+        attrs = values.attributes(table, table.optional(index, "attrs")) if params else {}
+        inputs = attrs.get("num_input")
+        for param in params[inputs:] if type(inputs) is int and inputs >= 0 else ():
+            self.ops[param].role, self.ops[param].type = "constant", "Parameter"
         self.ids = UniqueNames()
         self.name_and_type(nodes, body)
 

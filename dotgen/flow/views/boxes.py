@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +16,29 @@ from .repeats import name_range, setting
 from .scopes import Node, scope_name
 
 _MOST_WEIGHTS = 2  # that a folded box lists
-MOST_SLOTS = 8  # past this, an op gets one edge from a fold, not one for each slot
+_MOST_SLOTS = 8  # past this, an op gets one edge from a fold, not one for each slot
+
+
+@dataclass
+class _Edge:
+    link: str = ""  # as an earlier view marked it
+    units: dict[Node, set[int]] = field(
+        default_factory=dict
+    )  # of the repeats whose border it crosses
+    enters: bool = False  # other than as the first unit's input
+
+    def add(self, other: _Edge) -> None:
+        self.enters |= other.enters
+        for repeat, units in other.units.items():
+            self.units.setdefault(repeat, set()).update(units)
+
+    def mark(self) -> str:
+        """An edge into the first unit or out of the last is an ordinary one."""
+        special = {r: units for r, units in self.units.items() if units != {r.count - 1}}
+        if not special and not self.enters:
+            return self.link
+        is_full = all(len(units) == repeat.count for repeat, units in special.items())
+        return "each" if special and is_full else "some"
 
 
 @dataclass(eq=False)
@@ -26,7 +47,7 @@ class _Box:
     first: list[Op]  # what it holds, in the first repeat
     plain: bool  # whether it is one op, with that op's own slots and outputs
     outputs: dict[tuple[int, int], int] = field(default_factory=dict)
-    edges: dict[tuple[int, Ref], str] = field(default_factory=dict)  # (slot, source) -> link
+    edges: dict[tuple[int, Ref], _Edge] = field(default_factory=dict)  # by slot and source
 
 
 @dataclass
@@ -67,7 +88,9 @@ def to_boxes(
                 for shift, outer in copies
                 for unit in range(node.count)
             ]
-            frames = repeat_frames[node] = (*frames, _repeat_frame(node))
+            frames = (*frames, _repeat_frame(node))
+            if node.children[0] in opened and size > 1:
+                repeat_frames[node] = frames  # a repeat that is one box needs no dots
         elif node.kind == "op" or node not in opened or node.size == 1:
             units = [order[node.start + shift : node.stop + shift] for shift, _ in copies]
             box = _Box(_box(node, units, frames, names), units[0], node.size == 1)
@@ -83,7 +106,7 @@ def to_boxes(
         stack += [(child, frames, copies) for child in reversed(node.children)]
 
     boxes += [_terminal(group, names, places) for group in sinks]
-    dots = _connect(ops, places, repeat_frames, names)
+    dots = _connect(ops, order, places, repeat_frames, names)
     return _finish(boxes, dots)
 
 
@@ -149,7 +172,7 @@ def _folded(node: Node, ops: list[Op], names: UniqueNames) -> Op:
     else:
         notes["open with"] = _focus_flags(ops)
         modules = [scope_name(child.scope) for child in node.children if child.kind == "module"]
-        name = name_range(modules[0], modules[-1]) if modules else ""
+        name = name_range(modules[0], modules[-1]) if modules else node.title
         path = ops[0].id + " …"
         type_ = _stretch_title(node, ops)
         if node.kind == "similar":
@@ -200,8 +223,8 @@ def _terminal(group: list[Op], names: UniqueNames, places: dict[str, _Place]) ->
         noun = "output" if any(op.inputs) or op.role == "output" else "input"
         title = counted(len(group), noun)
         listed = [member.name or member.id for member in group]
-        ends = facts.title(group[0]), facts.title(group[-1])
-        op = Op(names.claim(title), title, role=op.role, name=name_range(*ends))
+        ends = dict.fromkeys([facts.title(group[0]), facts.title(group[-1])])
+        op = Op(names.claim(title), title, role=op.role, name=" … ".join(ends))
         op.notes = {"names": listed[:100]}
         op.contents = dict(Counter(map(operator, group)))
         op = _summed(op, group)
@@ -213,12 +236,13 @@ def _terminal(group: list[Op], names: UniqueNames, places: dict[str, _Place]) ->
 
 def _connect(
     ops: list[Op],
+    order: list[Op],
     places: dict[str, _Place],
     repeat_frames: dict[Node, tuple[Frame, ...]],
     names: UniqueNames,
 ) -> list[_Box]:
     """Record every edge of the source on the box at its head. Returns the dots that it needs."""
-    dots: dict[tuple[Node, Hashable], _Box] = {}
+    dots: dict[tuple[Node, tuple[int, int]], _Box] = {}
     for op in ops:
         head = places[op.id]
         for slot, ref in enumerate(op.inputs):
@@ -239,32 +263,39 @@ def _connect(
             if not tail.box.plain:
                 index = tail.box.outputs.setdefault((tail.offset, index), len(tail.box.outputs))
             source = (tail.box.op.id, index)
-            each = any(unit < repeat.count - 1 for repeat, unit in left)
-            for repeat, _ in entered:
+            edge = _Edge(op.links.get(slot, ""), {repeat: {unit} for repeat, unit in left})
+            for repeat, unit in entered:
                 carried = repeat.carried.get((head.position - repeat.start, slot))
                 if carried is None:
-                    each = True
-                    continue
-                if (repeat, carried) not in dots:
-                    dot = Op(names.claim("previous"), CARRIED, role="cut", members=())
-                    dot.outputs = [output(tail.box.first[tail.offset], ref[1])]
-                    dot.frames = repeat_frames[repeat]
-                    dots[repeat, carried] = _Box(dot, [], False)
-                _add_edge(dots[repeat, carried], 0, source, each)
-                source, each = (dots[repeat, carried].op.id, 0), False
-            _add_edge(head.box, slot, source, each, op.links.get(slot, ""))
+                    edge.add(_Edge("", {repeat: {unit}}, enters=True))
+                elif repeat in repeat_frames:
+                    if (repeat, carried) not in dots:
+                        dot = Op(names.claim("previous"), CARRIED, role="cut", members=())
+                        dot.outputs = [output(tail.box.first[tail.offset], ref[1])]
+                        dot.notes = {
+                            "then": f"the previous repeat's {order[repeat.start + carried[0]].id}"
+                        }
+                        dot.frames = repeat_frames[repeat]
+                        dots[repeat, carried] = _Box(dot, [], False)
+                    _add_edge(dots[repeat, carried], 0, source, edge)
+                    source, edge = (dots[repeat, carried].op.id, 0), _Edge()
+            _add_edge(head.box, slot, source, edge)
     return list(dots.values())
 
 
-def _add_edge(box: _Box, slot: int, source: Ref, each: bool, link: str = "") -> None:
-    key = (slot if box.plain else 0, source)
-    box.edges[key] = "each" if each else box.edges.get(key, link)
+def _add_edge(box: _Box, slot: int, source: Ref, edge: _Edge) -> None:
+    box.edges.setdefault((slot if box.plain else 0, source), _Edge(edge.link)).add(edge)
 
 
 def _finish(boxes: list[_Box], dots: list[_Box]) -> list[Op]:
-    # A dot shows where a value forks on entering a repeat; with one user it says nothing.
+    # A dot shows where a value forks on entering a repeat; on a plain chain it says nothing.
     uses = Counter(source[0] for box in boxes + dots for _, source in box.edges)
-    idle = {dot.op.id: dot for dot in dots if uses[dot.op.id] == 1 and len(dot.edges) == 1}
+    per_repeat = Counter(dot.op.frames[-1] for dot in dots)
+    idle = {
+        dot.op.id: dot
+        for dot in dots
+        if uses[dot.op.id] == len(dot.edges) == per_repeat[dot.op.frames[-1]] == 1
+    }
     pending = {dot.op.id: dot for dot in dots if dot.op.id not in idle}
     folds = {box.op.id for box in boxes if box.op.members}
     result = []
@@ -282,18 +313,23 @@ def _wire(box: _Box, idle: dict[str, _Box], folds: set[str]) -> None:
     inputs: list[Ref | None] = [None] * len(op.inputs)
     names = [*op.input_names, *[""] * len(inputs)][: len(inputs)]
     links = {}
-    joined: dict[tuple[int, str, str], tuple[int, Ref, str]] = {}
-    for (slot, source), link in box.edges.items():
+    edges = []
+    for (slot, source), edge in box.edges.items():
         while source[0] in idle:
             ((_, source), outer), *_ = idle[source[0]].edges.items()
-            link = outer or link
-        # One edge is enough between two boxes, however many values it carries. An op keeps one
-        # for each slot, unless it has many and they come from a fold.
-        is_wide = len(inputs) > MOST_SLOTS and box.plain and source[0] in folds
-        key = (-1, source[0], "") if is_wide else (slot, source[0], link)
-        if key not in joined or link == "each":
-            joined[key] = (slot, source, link)
-    for slot, source, link in joined.values():
+            edge.add(outer)
+        edges.append((slot, source, edge))
+    # One edge is enough between two boxes, however many values it carries. An op keeps one for
+    # each slot, unless they come from a fold and are many, or one from each repeat.
+    gathered = {source[0] for _, source, edge in edges if edge.mark() == "some"}
+    joined: dict[tuple[int, str, bool], tuple[int, Ref, _Edge]] = {}
+    for slot, source, edge in edges:
+        is_many = len(inputs) > _MOST_SLOTS or source[0] in gathered
+        is_wide = is_many and box.plain and source[0] in folds
+        key = (-1 if is_wide else slot, source[0], not is_wide and edge.enters)
+        joined.setdefault(key, (slot, source, _Edge(edge.link)))[2].add(edge)
+    for slot, source, edge in joined.values():
+        link = edge.mark()
         if not box.plain or inputs[slot] is not None:
             names.append(names[slot] or str(slot) if box.plain else "")
             slot = len(inputs)
@@ -301,6 +337,8 @@ def _wire(box: _Box, idle: dict[str, _Box], folds: set[str]) -> None:
         inputs[slot] = source
         if link:
             links[slot] = link
+    if box.plain:
+        links.update({slot: "joined" for slot, _ in box.edges if inputs[slot] is None})
     op.inputs, op.links = inputs, links
     op.input_names = names if any(names) else ()
     if box.outputs:

@@ -39,7 +39,7 @@ def summary(diff: Diff, shown: Program) -> str:
         f"{same:,} unchanged",
     ]
     if shown.omitted.keys() - {NOT_DRAWN, INLINED}:
-        parts.append("only the selected ops are shown")
+        parts.append("the options leave some ops out")
     if NOT_DRAWN in shown.omitted:
         parts.append(f"{shown.omitted[NOT_DRAWN]:,} {NOT_DRAWN}")
     return " · ".join(parts)
@@ -208,7 +208,12 @@ def _pattern(core: list[Op]) -> Hashable:
         constants = [(slot, facts.constant_text(value)) for slot, value in op.constants.items()]
         labels[op.id] = repr((op.change, op_key(op), what, constants))
     for op in core:
-        wiring = [ref and (labels.get(ref[0]), ref[1]) for ref in op.inputs]
+        # Numbering its sources tells a swap from any other change of the same slots.
+        sources: dict[str, int] = {}
+        wiring = [
+            ref and (labels.get(ref[0]), ref[1], sources.setdefault(ref[0], len(sources)))
+            for ref in op.inputs
+        ]
         numbers[op.id] = (labels[op.id], *wiring)
     return frozenset(Counter(numbers.values()).items())
 

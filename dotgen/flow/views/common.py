@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ..families import bare_name
-from ..model import Function, Op, Program, Value
+from ..model import Dim, Function, Op, Program, Value
 
+_UNKNOWN = re.compile(r"\b(unk__|u)\d+\b")
 # Exporters use these to share one weight among layers, or to stand in for a stripped one.
 _CONSTANT_COPIES = ("identity", "constantofshape", "liftfreshcopy")
 
@@ -19,6 +21,13 @@ def producers(op: Op) -> Iterator[str]:
 def output(op: Op, index: int) -> Value:
     """An op need not list its outputs; nothing is known about those that it leaves out."""
     return op.outputs[index] if index < len(op.outputs) else Value()
+
+
+def comparable_shape(value: Value) -> tuple[Dim, ...] | None:
+    """ONNX's shape inference and torch number each size that they cannot know; that is noise."""
+    if value.shape is None:
+        return None
+    return tuple([_UNKNOWN.sub("?", dim) if isinstance(dim, str) else dim for dim in value.shape])
 
 
 def users_of(ops: list[Op]) -> dict[str, list[str]]:

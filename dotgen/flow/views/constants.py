@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
+from ..facts import constant_text
 from ..model import Op, Program, Value
 from .common import constant_ids, each_function, output, producers
 
 INLINED = "inlined as constants"
+HIDDEN_NOTE = "hidden constants"  # so that layers which differ only in them still differ
 
 
 def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
@@ -41,15 +43,23 @@ def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:
     """Drop every op that depends on no input, with its edges, except the ops in `keep`."""
 
     def hide(ops: list[Op]) -> list[Op]:
-        hidden: set[str] = set()
+        hidden: dict[str, Op] = {}
         result = []
         for op in ops:
-            fixed = op.role in ("op", "constant") and hidden.issuperset(producers(op))
+            fixed = op.role in ("op", "constant") and all(p in hidden for p in producers(op))
             if fixed and op.id not in keep:
-                hidden.add(op.id)
+                hidden[op.id] = op
             else:
-                slots = {slot for slot, ref in enumerate(op.inputs) if ref and ref[0] in hidden}
-                result.append(_without(op, slots, {}) if slots else op)
+                gone = {
+                    slot: constant_text(output(hidden[ref[0]], ref[1]))
+                    for slot, ref in enumerate(op.inputs)
+                    if ref and ref[0] in hidden
+                }
+                if gone:
+                    op = replace(
+                        _without(op, gone, {}), notes={**op.notes, HIDDEN_NOTE: [*gone.values()]}
+                    )
+                result.append(op)
         return result
 
     return each_function(program, hide, "hidden as constants")

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from ..facts import literal, operand_text, type_text
+from ..facts import constant_text, literal, operand_text, type_text
 from ..model import Function, Op, Program, Ref, Value
+from .common import comparable_shape
+from .interface import captured_slots, pair_terminals, position, terminals
 from .match import Side, match
 
 _MOST_ROOTS = 32
+_SYMBOL = re.compile(r"\bs\d+\b")
 
 
 @dataclass
@@ -59,14 +64,22 @@ def compare(before: Program, after: Program) -> Diff:
 
 
 def _kind(op: Op) -> Hashable:
-    """A call's type is the name of its function, and a name may change."""
+    """A constant is one however it is stored. A call's type is a name, which may change."""
+    if op.role == "constant":
+        return op.role
     return op.role, "@" if op.type.startswith("@") and op.bodies else op.type
 
 
 def op_key(op: Op) -> Hashable:
-    outputs = [(value.dtype, value.shape, repr(value.data)) for value in op.outputs]
+    outputs = [(value.dtype, _shape(value), repr(value.data)) for value in op.outputs]
     attrs = sorted(item for item in op.attrs.items() if item[1] is not None)
-    return _kind(op), repr(attrs), len(op.inputs), *outputs
+    return (
+        _kind(op),
+        repr(attrs),
+        len(op.inputs),
+        *map(constant_text, op.constants.values()),
+        *outputs,
+    )
 
 
 def _pair_functions(before: Program, after: Program) -> list[Comparison]:
@@ -94,14 +107,17 @@ def _pair_functions(before: Program, after: Program) -> list[Comparison]:
     comparisons: list[Comparison] = []
 
     def visit(first: str, second: str) -> None:
-        queue = [(first, second)]
-        for a, b in queue:
-            if a in olds and b in news:
-                old, new = olds.pop(a), news.pop(b)
-                pairs = match(side(old, old_prints), side(new, new_prints))
-                comparisons.append(Comparison(old, new, b if comparisons else "", pairs))
-                for x, y in pairs:
-                    queue += [(x.bodies[p], y.bodies[p]) for p in x.bodies if p in y.bodies]
+        queue: list[tuple[str, str, list[tuple[Op, Op]]]] = [(first, second, [])]
+        for a, b, captured in queue:
+            if a not in olds or b not in news:
+                continue
+            old, new = olds.pop(a), news.pop(b)
+            places = [{op.id: at for at, op in enumerate(f.ops)} for f in (old, new)]
+            known = captured + pair_terminals(old.ops, new.ops)
+            seeds = [(places[0][x.id], places[1][y.id]) for x, y in known]
+            pairs = match(side(old, old_prints), side(new, new_prints), seeds)
+            comparisons.append(Comparison(old, new, b if comparisons else "", pairs))
+            queue += _bodies(comparisons[-1], olds, news)
 
     visit(before.functions[0].name, after.functions[0].name)
     for name in [name for name in olds if old_prints[name] == new_prints.get(name)]:
@@ -115,6 +131,29 @@ def _pair_functions(before: Program, after: Program) -> list[Comparison]:
     comparisons += [Comparison(f, Function(name), name, []) for name, f in olds.items()]
     comparisons += [Comparison(Function(name), f, name, []) for name, f in news.items()]
     return comparisons
+
+
+def _bodies(
+    comparison: Comparison, olds: dict[str, Function], news: dict[str, Function]
+) -> Iterator[tuple[str, str, list[tuple[Op, Op]]]]:
+    """The bodies of paired ops, each with its captured inputs paired as the outer values are."""
+    old_ops, new_ops = ({op.id: op for op in f.ops} for f in (comparison.old, comparison.new))
+    partners = {a.id: b.id for a, b in comparison.pairs}
+    seen = set()
+    for a, b in comparison.pairs:
+        for purpose, name in a.bodies.items():
+            other = b.bodies.get(purpose, "")
+            if name in olds and other in news and name not in seen:
+                seen.add(name)
+                left = captured_slots(a, old_ops, olds[name].ops)
+                right = captured_slots(b, new_ops, news[other].ops)
+                by_value = {b.inputs[slot]: op for slot, op in right.items()}
+                known = []
+                for slot, op in left.items():
+                    ref = a.inputs[slot]
+                    if ref and ref[0] in partners and (partners[ref[0]], ref[1]) in by_value:
+                        known.append((op, by_value.pop((partners[ref[0]], ref[1]))))
+                yield name, other, known
 
 
 def _roots(ops: list[Op], partners: dict[str, str]) -> dict[str, frozenset[str]]:
@@ -144,17 +183,26 @@ def _find_changes(comparison: Comparison, renamed: dict[str, str]) -> None:
         left, right = old_roots[old[0]], new_roots[new[0]]
         return not left.isdisjoint(right) or not (left or right)
 
+    same_count = {
+        role: len(terminals(comparison.old.ops, role)) == len(terminals(comparison.new.ops, role))
+        for role in ("input", "output")
+    }
     for a, b in comparison.pairs:
         found = _attr_changes(a, b) + _output_changes(a, b)
-        old_slots = _slots(a, lambda ref: partners.get(ref, ref))
-        new_slots = _slots(b, lambda ref: ref)
-        for at in range(max(len(old_slots), len(new_slots))):
-            old = a.inputs[old_slots[at]] if at < len(old_slots) else None
-            new = b.inputs[new_slots[at]] if at < len(new_slots) else None
-            if not same_source(old, new):
-                was = operand_text(a, old_slots[at], old_ops) if old else "none"
-                now = operand_text(b, new_slots[at], new_ops) if new else "none"
-                found.append(f"input {at}: {was} → {now}")
+        if _differ(position(a), position(b)) and same_count[a.role]:
+            found.append(_arrow("position", position(a), position(b)))
+        by_name = _has_keywords(a) and _has_keywords(b)
+        old_slots, new_slots = _slots(a, partners, by_name), _slots(b, paired, by_name)
+        for label in {**old_slots, **new_slots}:
+            i, j = old_slots.get(label, -1), new_slots.get(label, -1)
+            old, new = a.inputs[i] if i >= 0 else None, b.inputs[j] if j >= 0 else None
+            inlined = a.constants.get(i), b.constants.get(j)  # by a view, before it was stored
+            if inlined[0] and inlined[1]:
+                found += _value_changes(inlined[0], inlined[1], f" of input {label}")
+            elif not same_source(old, new) or inlined[0] or inlined[1]:
+                was = operand_text(a, i, old_ops) if old or inlined[0] else "none"
+                now = operand_text(b, j, new_ops) if new or inlined[1] else "none"
+                found.append(f"input {label}: {was} → {now}")
         for purpose in {**a.bodies, **b.bodies}:
             was, now = a.bodies.get(purpose, "none"), b.bodies.get(purpose, "none")
             if renamed.get(was, was) != now:
@@ -163,15 +211,21 @@ def _find_changes(comparison: Comparison, renamed: dict[str, str]) -> None:
             comparison.changes[b.id] = found
 
 
-def _slots(op: Op, rename: Callable[[str], str]) -> list[int]:
-    """The slots in an order that can be compared: that of captured values means nothing."""
+def _has_keywords(op: Op) -> bool:
+    """In torch, `clamp(x, min=y)` and `clamp(x, max=y)` differ only in the name of a slot."""
+    return len(set(filter(None, op.input_names))) == len(op.inputs) == len(op.input_names)
+
+
+def _slots(op: Op, new_ids: dict[str, str], by_name: bool) -> dict[str, int]:
+    """Label the slots so that they can be compared. The order of captured values means nothing."""
     captured = {
-        slot: (rename(ref[0]), ref[1])
+        slot: (new_ids.get(ref[0], ref[0]), ref[1])
         for slot, (name, ref) in enumerate(zip(op.input_names, op.inputs))
         if name == "captured" and ref
     }
-    rest = [slot for slot in range(len(op.inputs)) if slot not in captured]
-    return rest + sorted(captured, key=captured.__getitem__)
+    slots = [slot for slot in range(len(op.inputs)) if slot not in captured]
+    slots += sorted(captured, key=captured.__getitem__)
+    return {op.input_names[slot] if by_name else str(at): slot for at, slot in enumerate(slots)}
 
 
 def _arrow(name: str, old: object, new: object) -> str:
@@ -185,7 +239,7 @@ def _attr_changes(a: Op, b: Op) -> list[str]:
     return [
         _arrow(name, a.attrs.get(name, "unset"), b.attrs.get(name, "unset"))
         for name in {**a.attrs, **b.attrs}
-        if a.attrs.get(name) != b.attrs.get(name)
+        if not _same(a.attrs.get(name), b.attrs.get(name))
     ]
 
 
@@ -195,14 +249,37 @@ def _output_changes(a: Op, b: Op) -> list[str]:
     if a.outputs and b.outputs and len(a.outputs) != len(b.outputs):
         found.append(_arrow("outputs", len(a.outputs), len(b.outputs)))
     for index, (old, new) in enumerate(zip(a.outputs, b.outputs)):
-        suffix = f" {index}" if len(b.outputs) > 1 else ""
-        if _differ(old, new, "dtype") or _differ(old, new, "shape"):
-            found.append(f"output{suffix}: {type_text(old)} → {type_text(new)}")
-        if _differ(old, new, "data"):
-            found.append(_arrow("value" + suffix, old.data, new.data))
+        found += _value_changes(old, new, f" {index}" if len(b.outputs) > 1 else "")
     return found
 
 
-def _differ(old: Value, new: Value, fact: str) -> bool:
-    left, right = getattr(old, fact), getattr(new, fact)
-    return left is not None and right is not None and left != right
+def _value_changes(old: Value, new: Value, suffix: str) -> list[str]:
+    found = []
+    left, right = _shape(old), _shape(new)
+    reshaped = (
+        left is not None
+        and right is not None
+        and (len(left) != len(right) or any(map(_differ, left, right)))
+    )
+    if reshaped or _differ(old.dtype, new.dtype):
+        found.append(f"output{suffix}: {type_text(old)} → {type_text(new)}")
+    if _differ(old.data, new.data):
+        found.append(_arrow("value" + suffix, old.data, new.data))
+    return found
+
+
+def _shape(value: Value) -> tuple[object, ...] | None:
+    """torch derives a symbol such as `s77` from an input's name, which may change."""
+    shape = comparable_shape(value)
+    return shape and tuple([_SYMBOL.sub("s", d) if isinstance(d, str) else d for d in shape])
+
+
+def _differ(old: object, new: object) -> bool:
+    return old is not None and new is not None and not _same(old, new)
+
+
+def _same(old: object, new: object) -> bool:
+    """To Python `1`, `1.0` and `True` are equal, but multiplying by them is not the same."""
+    if old != new or repr(old) == repr(new):
+        return old == new
+    return json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True)

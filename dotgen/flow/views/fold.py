@@ -21,7 +21,7 @@ from .common import (
     with_functions,
 )
 from .repeats import Wiring, find_repeats, node_keys, signature
-from .scopes import Node, in_scope, infer_scopes, scope_tree, side_ids
+from .scopes import Node, in_scope, infer_scopes, is_inside, scope_tree, side_ids
 from .stretches import shorten_rows
 
 MOST_UNFOLDED = 150  # ops
@@ -206,25 +206,30 @@ def _skip_no_ops(ops: list[Op]) -> list[Op]:
     """Where a module hands back its input untouched, let outsiders read the original.
 
     torch.export takes a residual from the idle cast inside the norm. Folded as it is, that would
-    draw the residual leaving the norm, which is another architecture.
+    draw the residual leaving the norm, which is another architecture. Where the types are not
+    known, the cast may do something, so it is taken out of the module instead.
     """
     by_id = {op.id: op for op in ops}
+    users = users_of(ops)
     originals: dict[str, Ref] = {}
     result = []
     for op in ops:
         if not originals.keys().isdisjoint(producers(op)):
             inputs = list(op.inputs)
             for slot, ref in enumerate(inputs):
-                scope = tuple(by_id[ref[0]].scope) if ref and ref[0] in originals else ()
-                if ref and tuple(op.scope[: len(scope)]) != scope:
+                if ref and ref[0] in originals and not is_inside(op, by_id[ref[0]].scope):
                     inputs[slot] = originals[ref[0]]
             op = replace(op, inputs=inputs)
         first = op.inputs[0] if op.inputs else None
-        if first and len(op.outputs) == 1 and bare_name(op.type) in _NO_OPS:
-            before, after = output(by_id[first[0]], first[1]), op.outputs[0]
+        if first and len(op.outputs) <= 1 and bare_name(op.type) in _NO_OPS:
+            before, after = output(by_id[first[0]], first[1]), output(op, 0)
             facts = [(v.dtype, v.shape, v.notes.get("device")) for v in (before, after)]
             if after.dtype and after.shape is not None and facts[0] == facts[1]:
                 originals[op.id] = originals.get(first[0], first)
+            elif not is_inside(by_id[first[0]], op.scope):
+                outside = [by_id[u] for u in users[op.id] if not is_inside(by_id[u], op.scope)]
+                if 0 < len(outside) < len(users[op.id]):
+                    op = in_scope(op, common_prefix(op.scope, outside[0].scope), op)
         result.append(op)
     return result
 

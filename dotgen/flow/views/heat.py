@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,8 +21,9 @@ def with_heat(program: Program, heat: Mapping[str, object]) -> Program:
     tables: tuple[dict[str, list[tuple[str, str]]], ...] = ({}, {}, {})
     for function in program.functions:
         for op in function.ops:
-            for table, name in zip(tables, (op.id, op.name, ".".join(op.scope))):
-                if name:
+            paths = itertools.accumulate(op.scope, lambda outer, inner: f"{outer}.{inner}")
+            for table, names in zip(tables, ([op.id], [op.name], paths)):
+                for name in filter(None, names):
                     table.setdefault(name, []).append((function.name, op.id))
 
     times: dict[tuple[str, str], float] = {}
@@ -36,7 +38,7 @@ def with_heat(program: Program, heat: Mapping[str, object]) -> Program:
             times[places[0]] = times.get(places[0], 0.0) + amount
         else:
             (ambiguous if places else unmatched).append(name)
-    for names, fault in ((unmatched, "no op"), (ambiguous, "several ops")):
+    for names, fault in ((unmatched, "no op"), (ambiguous, "several ops, so went unused")):
         if names:
             listed = ", ".join(map(quoted, names[:10])) + (", ..." if len(names) > 10 else "")
             message = f"heat: {counted(len(names), 'name')} matched {fault}: {listed}"

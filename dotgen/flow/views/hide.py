@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..families import operator
+from ..families import operator, short_type
 from ..model import Op, Program, Ref
 from .common import constant_ids, each_function, producers
 from .select import no_match
@@ -76,8 +76,8 @@ def prune_dangling(program: Program) -> Program:
     return each_function(program, prune, "")
 
 
-def _spellings(op: Op) -> tuple[str, str]:
-    return op.type, operator(op)
+def _spellings(op: Op) -> tuple[str, ...]:
+    return op.type, short_type(op.type), operator(op)
 
 
 def _bridged(op: Op, bridges: dict[str, list[Ref]]) -> Op:

@@ -249,16 +249,17 @@ class _Matcher:
         self.break_ties()
 
 
-def match(old: Side, new: Side) -> list[tuple[Op, Op]]:
-    """An edit that skips one of several equal blocks can put the pairs out of step from there on.
+def match(old: Side, new: Side, known: list[tuple[int, int]]) -> list[tuple[Op, Op]]:
+    """Grow pairs from the positions that are `known` to belong together.
 
+    An edit that skips one of several equal blocks can put the pairs out of step from there on.
     So unless the first try is near perfect, others start from the far end or trust less, and the
     one that keeps the most edges wins.
     """
     best, most = [-1] * len(old.ops), -1
     edges = min(sum(map(len, side.inputs)) for side in (old, new))
     for anchors in (("above", "below"), ("below",), ("above",)):
-        partner = _attempt(old, new, anchors)
+        partner = _attempt(old, new, known, anchors)
         kept = sum(
             len({(partner[n], s, i) for n, s, i in old.inputs[a]}.intersection(new.inputs[b]))
             for a, b in enumerate(partner)
@@ -271,14 +272,12 @@ def match(old: Side, new: Side) -> list[tuple[Op, Op]]:
     return [(old.ops[a], new.ops[b]) for a, b in enumerate(best) if b >= 0]
 
 
-def _attempt(old: Side, new: Side, anchors: Sequence[str]) -> list[int]:
+def _attempt(
+    old: Side, new: Side, known: list[tuple[int, int]], anchors: Sequence[str]
+) -> list[int]:
     matcher = _Matcher(old, new)
-    for role in ("input", "output"):
-        # Without names, `a - b` and `b - a` would be one graph. But only names that all survive
-        # are trusted, as a pass that renumbers leaves some old names on other ops.
-        names = [sorted(_name(op) for op in side.ops if op.role == role) for side in (old, new)]
-        if names[0] == names[1] or len(names[0]) == len(names[1]) == 1:
-            matcher.anchor(_by_name(role, len(names[0]) > 1), rules=0)
+    for a, b in known:
+        matcher.join(a, b)
     matcher.anchor(_own("whole"))
     matcher.anchor(_within(_provenance(old, new), "kind"))
     matcher.anchor(_within(_scope, "key"))
@@ -297,18 +296,6 @@ def _attempt(old: Side, new: Side, anchors: Sequence[str]) -> list[int]:
         matcher.break_ties()
     matcher.pair_left_constants()
     return matcher.partner
-
-
-def _name(op: Op) -> str:
-    return op.name or op.id
-
-
-def _by_name(role: str, named: bool) -> Feature:
-    def feature(side: Side, at: int) -> Hashable:
-        op = side.ops[at]
-        return (side.kind[at], _name(op) if named else "") if op.role == role else None
-
-    return feature
 
 
 def _terminal(side: Side, at: int) -> Hashable:

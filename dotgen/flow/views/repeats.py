@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..model import Op, Value
-from .common import output
+from .common import comparable_shape, output
+from .constants import HIDDEN_NOTE
 from .scopes import Node, scope_name
 
 _LEAST_SAVED = 8  # ops
@@ -26,7 +27,7 @@ def setting(value: Value) -> Any:
 
 
 def _value_key(value: Value) -> Hashable:
-    return value.dtype, value.shape and tuple(value.shape), repr(setting(value))
+    return value.dtype, comparable_shape(value), repr(setting(value))
 
 
 def signature(op: Op, fingerprints: Mapping[str, Hashable]) -> Hashable:
@@ -35,6 +36,8 @@ def signature(op: Op, fingerprints: Mapping[str, Hashable]) -> Hashable:
         op.type,
         op.role,
         repr(sorted(op.attrs.items())),
+        tuple(op.input_names),
+        repr(op.notes.get(HIDDEN_NOTE)),
         tuple([ref is None for ref in op.inputs]),
         tuple([_value_key(value) for value in op.outputs]),
         tuple([(slot, _value_key(value)) for slot, value in op.constants.items()]),
@@ -51,9 +54,11 @@ class Wiring:
         self.sources: list[list[Source | None]] = [
             [ref and (position[ref[0]], ref[1]) for ref in op.inputs] for op in ops
         ]
+        self.first_use: dict[Source, int] = {}
         self.last_use: dict[Source, int] = {}
         for at, sources in enumerate(self.sources):
             for source in filter(None, sources):
+                self.first_use.setdefault(source, at)
                 self.last_use[source] = at
         self.used_outputs: list[list[int]] = [[] for _ in ops]
         changes = [0] * (len(ops) + 1)
@@ -170,8 +175,8 @@ def _repeat(first: list[Node], last: list[Node], parent: Node) -> Node:
     unit = first[0]
     if len(first) > 1:
         unit = Node("stretch", start, first[-1].stop, first, parent.scope)
-    names = [(a.scope, b.scope) for a, b in zip(first, last) if a.kind == "module"]
-    title = name_range(*map(scope_name, names[0])) if names else ""
+    firsts, lasts = ([scope_name(n.scope) for n in u if n.kind == "module"] for u in (first, last))
+    title = name_range(firsts[0], lasts[-1]) if firsts else ""
     return Node("repeat", start, last[-1].stop, [unit], parent.scope, title=title)
 
 
@@ -186,7 +191,7 @@ def name_range(first: str, last: str) -> str:
 
 def _verify(
     wiring: Wiring, start: int, size: int, most: int
-) -> tuple[int, dict[tuple[int, int], Hashable]]:
+) -> tuple[int, dict[tuple[int, int], Source]]:
     """Count the units from `start`, already known to hold equal ops, that are wired alike.
 
     Also returns the slots, as (offset, slot), that take a result of the previous unit, and which.
@@ -217,7 +222,7 @@ def _verify(
             count = unit + 1 if found > expected else unit
             break
     carried = {slot: link for slot, link in (pattern or {}).items() if isinstance(link, tuple)}
-    return count, dict(carried)
+    return count, carried
 
 
 def _links(
@@ -242,9 +247,16 @@ def _links(
                 links[at - start, slot] = (new[0] - start + size, new[1])
             elif run <= new[0] < start or not _alike(wiring, old, new):
                 return None
-            else:
+            elif _only_for(wiring, old, start - size, size) and _only_for(wiring, new, start, size):
                 links[at - start, slot] = "own"
+            else:
+                return None
     return links
+
+
+def _only_for(wiring: Wiring, source: Source, start: int, size: int) -> bool:
+    """Each layer may have a cache of its own. Layers that take turns at two masks differ."""
+    return start <= wiring.first_use[source] and wiring.last_use[source] < start + size
 
 
 def _alike(wiring: Wiring, old: Source, new: Source) -> bool:

@@ -33,7 +33,8 @@ class Node:
     type: str = ""
     count: int = 1  # of a repeat or of similar blocks; for a module, the parts that it is split in
     title: str = ""
-    carried: dict[tuple[int, int], Hashable] = field(default_factory=dict)  # see `repeats`
+    # Of a repeat: (offset in a unit, slot) -> (offset in the unit before, output) that feeds it.
+    carried: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -109,6 +110,10 @@ def infer_scopes(ops: list[Op]) -> list[Op]:
     return result
 
 
+def is_inside(op: Op, scope: Sequence[str]) -> bool:
+    return tuple(op.scope[: len(scope)]) == tuple(scope)
+
+
 def in_scope(op: Op, scope: tuple[str, ...], host: Op) -> Op:
     """Move an op to one of the scopes round `host`."""
     if scope == tuple(op.scope):
@@ -146,7 +151,9 @@ def scope_tree(
                 child.count = splits[key]
                 node.children.append(child)
             elif _SMALLEST_PLUMBING <= len(part) < node.size:
-                node.children.append(Node("plumbing", at, at + len(part), [], node.scope))
+                child = Node("plumbing", at, at + len(part), [], node.scope)
+                child.title = "unused" if first.id in strays else ""
+                node.children.append(child)
             else:
                 node.children += [Node("op", n, n + 1) for n in range(at, at + len(part))]
             order[at : at + len(part)] = [inside[index] for index in part]

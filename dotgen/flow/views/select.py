@@ -38,7 +38,9 @@ def select_scope(program: Program, path: str) -> Program:
         choices = " or ".join(quoted(".".join(p)) for p in found[:3])
         raise GraphError(f"several scopes end in {quoted(path)}; did you mean {choices}?")
     if not found:
-        raise no_match("scope", path, map(".".join, known))
+        # A misspelt end of a path is nearer to other ends than to any whole path.
+        ends = [p[-len(wanted) :] for p in known if len(p) >= len(wanted)] or list(known)
+        raise no_match("scope", path, map(".".join, ends))
     inside = {scope for scope, p in parts.items() if p[: len(found[0])] == found[0]}
     kept = []
     for function in functions:
@@ -69,6 +71,9 @@ def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
             glob = re.compile(fnmatch.translate(pattern))
             everything = itertools.chain(ids.items(), names.items())
             places = [place for name, some in everything if glob.match(name) for place in some]
+        ops = (op for function in program.functions for op in function.ops)
+        if not places and any(f"{'.'.join(op.scope)}.".startswith(pattern + ".") for op in ops):
+            raise GraphError(f"{quoted(pattern)} is a module, not an op; use --scope")
         if not places:
             raise no_match("op or value", pattern, [*ids, *names])
         for function_name, op_id in places:
