@@ -151,6 +151,21 @@ def peak(work: Callable[[], object]) -> int:
     return size
 
 
+def heavy_onnx(path: Path, megabytes: int) -> Path:
+    """A hundred operators, with that much in weights."""
+    from onnx import TensorProto, helper, save
+
+    size = megabytes * 10_000
+    weights = [
+        helper.make_tensor(f"w{n}", TensorProto.UINT8, [size], bytes(size), raw=True)
+        for n in range(100)
+    ]
+    nodes = [helper.make_node("Add", [f"v{n}", f"w{n}"], [f"v{n + 1}"]) for n in range(100)]
+    ends = ([helper.make_tensor_value_info(v, TensorProto.UINT8, [size])] for v in ("v0", "v100"))
+    save(helper.make_model(helper.make_graph(nodes, "heavy", *ends, weights)), path)
+    return path
+
+
 def growth(folder: Path) -> None:
     def compare(name: str, unit: str, small: float, large: float) -> None:
         row(name, f"{small:.3g} {unit}", f"{large:.3g} {unit}", f"{large / small:.1f}x")
@@ -176,6 +191,12 @@ def growth(folder: Path) -> None:
     size = f"{len(ops):,} ops, ten times that"
     compare(f"JSON file to DOT: {size}", "s", *(seconds(overview(path)) for path in before))
     compare("The same, peak memory", "MB", *(peak(overview(path)) / 1e6 for path in before))
+    heavy = [heavy_onnx(folder / f"{size}.onnx", size) for size in (100, 1000)]
+    compare(
+        "ONNX file to DOT, peak memory: 100 MB of weights, 1 GB",
+        "MB",
+        *(peak(overview(path)) / 1e6 for path in heavy),
+    )
     diffs = [seconds(functools.partial(flow.diff, *pair)) for pair in zip(before, after)]
     reading = seconds(lambda: (flow.load(before[0]), flow.load(after[0])))
     compare(f"Two files of {len(ops):,} ops: reading, reading and diffing", "s", reading, diffs[0])

@@ -198,7 +198,7 @@ def _stretch_title(node: Node, ops: list[Op]) -> str:
     if node.kind != "plumbing":
         types = [t for t in types if type_family(t) not in ("view", "gather")] or types
     kinds = list(dict.fromkeys(types))
-    if node.kind != "plumbing" and len(kinds) <= 3:
+    if len(kinds) <= (2 if node.kind == "plumbing" else 3):
         return ", ".join(kinds)
     return f"{types[0]} … {types[-1]}"
 

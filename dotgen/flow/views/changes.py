@@ -179,6 +179,8 @@ def _cores(ops: list[Op]) -> list[list[Op]]:
         if op.change:
             joins += [(p, op.id) for p in near if layers[p] == layers[op.id]]
         else:
+            weights = [p for p in near if changed[p].role == "constant"]
+            joins += zip(weights, weights[1:])
             # What fed a slot before and what feeds it now are one change.
             fed = {
                 (op.input_names[slot] if link == "removed" else str(slot), link): ref[0]

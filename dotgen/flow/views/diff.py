@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ..facts import constant_text, literal, operand_text, type_text
 from ..model import Function, Op, Program, Ref, Value
-from .common import comparable_shape
+from .common import comparable_shape, output
 from .interface import captured_slots, pair_terminals, position, terminals
 from .match import Side, match
 
@@ -179,6 +179,9 @@ def _find_changes(comparison: Comparison, renamed: dict[str, str]) -> None:
             return old is new
         if old[0] in partners and new[0] in paired:
             return (partners[old[0]], old[1]) == new
+        values = output(old_ops[old[0]], old[1]), output(new_ops[new[0]], new[1])
+        if all(value.data is not None for value in values) and not _value_changes(*values, ""):
+            return True  # equal constants were merged
         # An op that was put into an edge, or taken out of it, is the change; its user is not.
         left, right = old_roots[old[0]], new_roots[new[0]]
         return not left.isdisjoint(right) or not (left or right)

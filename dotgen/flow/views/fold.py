@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from ..facts import title
-from ..families import bare_name, reads_only_shape
+from ..families import bare_name, family, reads_only_shape
 from ..model import Function, Op, Program, Ref
 from .boxes import to_boxes
 from .common import (
@@ -21,7 +21,7 @@ from .common import (
     with_functions,
 )
 from .repeats import Wiring, find_repeats, node_keys, signature
-from .scopes import Node, in_scope, infer_scopes, is_inside, scope_tree, side_ids
+from .scopes import UNUSED, Node, in_scope, infer_scopes, is_inside, scope_tree, side_ids
 from .stretches import shorten_rows
 
 MOST_UNFOLDED = 150  # ops
@@ -76,7 +76,7 @@ def _overview(ops: list[Op], budget: int, fingerprints: Mapping[str, Hashable]) 
     strays = _strays(ops, side)
     ops = [in_scope(op, (), op) if op.id in strays else op for op in _move_helpers(ops, side)]
     inner, sources, sinks = _split_terminals(ops)
-    order, root = scope_tree(inner, side, strays)
+    order, root = scope_tree(inner, side, _view_chains(ops, side) | dict.fromkeys(strays, UNUSED))
     source_groups = _gather(sources, budget // 10, _heights(ops))
     sink_groups = _gather(sinks, budget // 10, {})
     budget -= len(source_groups) + len(sink_groups)
@@ -240,6 +240,18 @@ def _strays(ops: list[Op], side: set[str]) -> set[str]:
     numbers = components([op.id for op in ops], edges)
     live = {numbers[op.id] for op in ops if op.id not in side or op.role != "op"}
     return {op.id for op in ops if numbers[op.id] not in live}
+
+
+def _view_chains(ops: list[Op], side: set[str]) -> dict[str, int]:
+    """Number the unbranched runs of reshapes, transposes and casts on the main path."""
+    users = users_of(ops)
+    chains: dict[str, int] = {}
+    for at, op in enumerate(ops):
+        sources = list(producers(op))
+        if len(sources) == 1 and op.id not in side and family(op) == "view":
+            goes_on = sources[0] in chains and len(users[sources[0]]) == 1
+            chains[op.id] = chains[sources[0]] if goes_on else UNUSED - 1 - at
+    return chains
 
 
 def _move_helpers(ops: list[Op], side: set[str]) -> list[Op]:

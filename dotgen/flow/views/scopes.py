@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..families import family, reads_only_shape
@@ -19,6 +19,7 @@ from .common import common_prefix, components, producers, users_of
 # between its own.
 _SMALLEST_HOST = 8
 _SMALLEST_PLUMBING = 3
+UNUSED = -1  # the bundle of dead code
 
 
 @dataclass(eq=False)
@@ -122,11 +123,12 @@ def in_scope(op: Op, scope: tuple[str, ...], host: Op) -> Op:
 
 
 def scope_tree(
-    ops: list[Op], side: Collection[str] = (), strays: Collection[str] = ()
+    ops: list[Op], side: Collection[str] = (), bundles: Mapping[str, int] | None = None
 ) -> tuple[list[Op], Node]:
-    """Return the ops in their new order, and the root. Connected `side` ops become plumbing.
+    """Return the ops in their new order, and the root.
 
-    So do all the `strays` together.
+    Beside other modules, connected `side` ops become plumbing, as do ops with one number in
+    `bundles`. Those numbers are negative.
     """
     order = list(ops)
     root = Node("module", 0, len(order))
@@ -138,7 +140,8 @@ def scope_tree(
         loose = [op for op in inside if gather and op.id in side and len(op.scope) == depth]
         edges = ((producer, op.id) for op in loose for producer in producers(op))
         plumbing = components([op.id for op in loose], edges)
-        plumbing.update((op.id, -1) for op in loose if op.id in strays)
+        if gather and bundles:
+            plumbing.update((op.id, bundles[op.id]) for op in inside if op.id in bundles)
         keys = [op.scope[depth] if op.scope[depth:] else plumbing.get(op.id) for op in inside]
         parts = _schedule(inside, keys)
         splits = Counter(keys[part[0]] for part in parts)
@@ -152,7 +155,7 @@ def scope_tree(
                 node.children.append(child)
             elif _SMALLEST_PLUMBING <= len(part) < node.size:
                 child = Node("plumbing", at, at + len(part), [], node.scope)
-                child.title = "unused" if first.id in strays else ""
+                child.title = "unused" if key == UNUSED else ""
                 node.children.append(child)
             else:
                 node.children += [Node("op", n, n + 1) for n in range(at, at + len(part))]
