@@ -333,6 +333,17 @@ def test_long_edges_become_stubs_that_can_be_traced(drawn):
     assert "f3 to b3" in ends
 
 
+def test_a_large_picture_has_frames_in_a_row_but_not_side_by_side():
+    def modules(in_a_row):
+        ops = [op("b0", "Input")]
+        for at in range(1, 300):
+            ops.append(op(f"a{at}", "Neg", f"b{at - 1 if in_a_row else 0}", scope=f"m{at}"))
+            ops.append(op(f"b{at}", "Exp", f"a{at}", scope=f"m{at}"))
+        return str(flow.draw(program(*ops), fold="none")).count("subgraph")
+
+    assert (modules(True), modules(False)) == (299, 0)
+
+
 def test_times_are_summed_over_folds_and_repeats():
     heat = {f"{name}_{layer}": 1 for name in ("mean", "norm", "soft") for layer in range(20)}
     times = {box.name or box.id: box.time for box in boxes(transformer(20), heat=heat)}

@@ -16,13 +16,31 @@ from .fold import MOST_BOXES
 
 STUB = "Stub"
 _FREE_CROSSINGS = 1000  # about half a second
+_ALWAYS_FRAMED = 500  # ops
+_CROWD = 8  # frames on the average rank
 _FAR = 8  # ranks
 _MANY_USERS = 8
 _MOST_STUBS = 4  # on one op
 
 
 def stub_long_edges(program: Program) -> Program:
-    return each_function(program, _stub, "")
+    return each_function(program, lambda ops: _without_crowded_frames(_stub(ops)), "")
+
+
+def _without_crowded_frames(ops: list[Op]) -> list[Op]:
+    """Frames that follow each other speed layout up, but many side by side slow it tenfold."""
+    if len(ops) <= _ALWAYS_FRAMED:
+        return ops
+    ranks = _ranks(ops)
+    spans: dict[str, tuple[int, int]] = {}
+    for op in ops:
+        rank = ranks[op.id]
+        for frame in op.frames:
+            top, bottom = spans.get(frame.id, (rank, rank))
+            spans[frame.id] = min(top, rank), max(bottom, rank)
+    if sum(bottom - top + 1 for top, bottom in spans.values()) <= _CROWD * max(ranks.values()):
+        return ops
+    return [replace(op, frames=[frame for frame in op.frames if frame.count > 1]) for op in ops]
 
 
 def _ranks(ops: list[Op]) -> dict[str, int]:
