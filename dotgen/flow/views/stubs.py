@@ -32,13 +32,8 @@ def _without_crowded_frames(ops: list[Op]) -> list[Op]:
     if len(ops) <= _ALWAYS_FRAMED:
         return ops
     ranks = _ranks(ops)
-    spans: dict[str, tuple[int, int]] = {}
-    for op in ops:
-        rank = ranks[op.id]
-        for frame in op.frames:
-            top, bottom = spans.get(frame.id, (rank, rank))
-            spans[frame.id] = min(top, rank), max(bottom, rank)
-    if sum(bottom - top + 1 for top, bottom in spans.values()) <= _CROWD * max(ranks.values()):
+    occupied = {(frame.id, ranks[op.id]) for op in ops for frame in op.frames}
+    if len(occupied) <= _CROWD * max(ranks.values()):
         return ops
     return [replace(op, frames=[frame for frame in op.frames if frame.count > 1]) for op in ops]
 
