@@ -6,11 +6,11 @@ import math
 import numbers
 import re
 import reprlib
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from .dot import Cell, Cluster, Field, Graph, GraphError, Port, Record, Table
+from .dot.errors import warn
 
 __all__ = ["to_graph"]
 
@@ -53,9 +53,7 @@ def to_graph(data: Mapping[str, Any], /) -> Graph:
                 raise GraphError(f"{section}[{index}]: {error}") from None
     if reader.refused:
         names = ", ".join(sorted(reader.refused))
-        warnings.warn(
-            f"left out {names}, which could read local files or run a script", stacklevel=2
-        )
+        warn(f"left out {names}, which could read local files or run a script")
     return reader.graph
 
 

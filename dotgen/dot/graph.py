@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from .errors import GraphError, GraphvizNotFound
+from .errors import GraphError, GraphvizNotFound, warn
 from .escape import SHORT_LABEL, brief, clean, name_text, text_of, token, wrap
 from .files import format_of, write_file
 from .markup import Markup, prepare_label
@@ -227,9 +227,7 @@ class Graph(_Container):
         source = b"".join(map(str.encode, Document(self._store, omit).pieces()))
         picture, said = run_graphviz(source, format, engine, executable, timeout)
         if said:
-            import warnings
-
-            warnings.warn(f"Graphviz: {said}", stacklevel=3)
+            warn(f"Graphviz: {said}")
         return iter((picture,))
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
