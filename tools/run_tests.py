@@ -1,9 +1,10 @@
 """Run the tests in a virtual environment of their own, which needs only pytest.
 
-    python tools/run_tests.py [pytest's arguments]
+    python tools/run_tests.py [--all] [pytest's arguments]
 
-`--update-golden` rewrites the golden files. Tests that need Graphviz or a framework skip without
-it, unless $DOTGEN_TEST_REQUIRE names `dot`, `frameworks` or both.
+`--all` adds the tests that are marked slow, and `--update-golden` rewrites the golden files. Tests
+that need Graphviz or a framework skip without it, unless $DOTGEN_TEST_REQUIRE names `dot`,
+`frameworks` or both.
 """
 
 from __future__ import annotations
@@ -26,7 +27,9 @@ def main() -> int:
         install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "pytest"]
         if subprocess.call([python, *install]):
             return 1
-    return subprocess.call([python, "-m", "pytest", *sys.argv[1:]], cwd=ROOT)
+    arguments = [argument for argument in sys.argv[1:] if argument != "--all"]
+    selection = [] if "--all" in sys.argv else ["-m", "not slow"]
+    return subprocess.call([python, "-m", "pytest", *selection, *arguments], cwd=ROOT)
 
 
 if __name__ == "__main__":
