@@ -8,23 +8,32 @@ import sysconfig
 
 import pytest
 
-from support import ROOT
+from dotgen import flow
+from support import DATA, ROOT
 
 PACKAGE = ROOT / "dotgen"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
-MODEL = ("flow.model", "flow.check", "flow.families", "flow.facts", "flow.readers.common")
-# The first prefix that a module has gives what it may import.
-ALLOWED = {
-    "dot.": ("dot.",),
-    "__init__": ("dot.",),
-    "node_link": ("dot.",),
-    "flow.model": ("dot.",),
-    "flow.readers.": ("flow.readers.", *MODEL),
-    "flow.views.": ("flow.views.", *MODEL),
-    "flow.facts": ("flow.views.common", "flow.views.scopes", *MODEL),
-    "flow.": ("flow.", "dot."),
-    "": ("",),
-}
+# From the top down. A part may import itself and lower rows, but not the others in its row.
+LAYERS = [
+    ["__main__"],
+    ["cli", "vendor"],
+    ["__init__", "node_link", "flow.__init__"],
+    ["flow.hook"],
+    ["flow.api"],
+    ["flow.pipeline", "flow.outputs", "flow.keywords"],
+    ["flow.scene"],
+    ["flow.readers", "flow.costs", "flow.views", "flow.fold", "flow.compare"],
+    ["flow.options"],
+    ["flow.ir"],
+    ["flow.model"],
+    ["dot"],
+]
+ROWS = {part: row for row, parts in enumerate(LAYERS) for part in parts}
+
+
+def part_of(module):
+    steps = module.split(".")
+    return ".".join(steps[:2]) if steps[0] == "flow" else steps[0]
 
 
 def name_of(path):
@@ -58,9 +67,39 @@ def is_standard(name):
 
 @pytest.mark.parametrize("path", SOURCES, ids=name_of)
 def test_imports(path):
-    allowed = next(rule for prefix, rule in ALLOWED.items() if name_of(path).startswith(prefix))
+    own = part_of(name_of(path))
     for inside, name in imports(path):
-        assert name.startswith(allowed) if inside else is_standard(name), name
+        if inside:
+            assert part_of(name) == own or ROWS[part_of(name)] > ROWS[own], name
+        else:
+            assert is_standard(name), name
+
+
+def strings(path):
+    """The string literals of a module, docstrings aside."""
+    tree = ast.parse(path.read_bytes())
+    prose = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    found = (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and id(n) not in prose)
+    return {node.value for node in found if isinstance(node.value, str)}
+
+
+def test_only_readers_and_the_operator_table_know_operators():
+    files = [*DATA.glob("onnx/*.onnx*"), *DATA.glob("tvm/re*"), *DATA.glob("megengine/*profile*")]
+    ops = [op for file in files for op in flow.load(file).functions[0].ops if op.role == "op"]
+    names = {op.type for op in ops}
+    names = {name for name in names if not name.isalpha() or not name.islower()}
+    names |= {"aten", "relax", "Callback", "dropout"}
+    knowers = {
+        name_of(path)
+        for path in PACKAGE.glob("flow/**/*.py")
+        if any(text in names or text.partition(".")[0] in names for text in strings(path))
+    }
+    assert "flow.ir.operators" in knowers
+    assert all(name.startswith(("flow.readers.", "flow.ir.operators")) for name in knowers), knowers
+
+
+def test_only_the_command_line_touches_the_garbage_collector():
+    assert {part_of(name_of(p)) for p in SOURCES if (False, "gc") in imports(p)} == {"cli"}
 
 
 def test_no_import_cycles():

@@ -12,7 +12,7 @@ import pytest
 
 import dotgen
 from dotgen import GraphError, flow
-from dotgen.flow import files
+from dotgen.flow.ir import files
 from support import DATA, ROOT
 
 MODEL = DATA / "megengine/mlp_profile.json"

@@ -13,7 +13,8 @@ import warnings
 import pytest
 
 from dotgen import GraphError, flow, node_link
-from dotgen.flow import files, sources
+from dotgen.flow.ir.files import Content
+from dotgen.flow.readers import table as readers
 from support import DATA
 
 ROUNDS = int(os.environ.get("DOTGEN_FUZZ_ROUNDS", "60"))
@@ -63,10 +64,10 @@ def mutated_json(data, rng):
 def use(data, original, rng):
     """Return whether the data could be read. Once it has been, nothing may fail."""
     try:
-        parsed = files.parse(io.BytesIO(data))
-        if sources.is_node_link(parsed):
+        parsed = readers.parse(Content(io.BytesIO(data)))
+        if readers.is_node_link(parsed):
             return bool(str(node_link.to_graph(parsed)))
-        source = sources.from_parsed(parsed)
+        source = readers.to_program(parsed)
     except GraphError as error:
         assert "\n" not in str(error)
         return False

@@ -2,10 +2,15 @@
 
 import dataclasses
 import inspect
+import itertools
+import re
+
+import pytest
 
 import dotgen
 from dotgen import flow, node_link
-from dotgen.flags import parser
+from dotgen.cli.flags import parser
+from support import GOLDEN
 
 
 def public():
@@ -28,12 +33,51 @@ def signature(item):
     return str(inspect.Signature(bare))
 
 
+def promises(lines):
+    """Each name, parameter, position, default, flag and choice that the lines of the file state."""
+    found = set()
+    for line in lines:
+        name, bracket, rest = line.partition("(")
+        if bracket:
+            parameters = re.split(r", (?![^()]*\))", rest.removesuffix(")"))
+            by_position = itertools.takewhile(lambda p: not p.startswith("*"), parameters)
+            found |= {(name, p) for p in ["", *parameters] if p not in ("*", "/")}
+            found |= {(name, p, at) for at, p in enumerate(p for p in by_position if p != "/")}
+        elif line.startswith("-"):
+            flags, _, choices = line.replace(", ", ",").partition(" ")
+            found |= set(itertools.product(flags.split(","), ["", *choices.split("|")]))
+        else:
+            found.add(line)
+    return found
+
+
 def test_signatures_and_flags(golden):
     lines = [name + signature(item) for name, item in public()]
     for action in parser()._actions:
         choices = " " + "|".join(action.choices) if action.choices else ""
         lines.append(", ".join(action.option_strings or [action.metavar]) + choices)
+    # This comes first, so that --update-golden can add to the file but never take from it.
+    recorded = (GOLDEN / "public_api.txt").read_text(encoding="utf-8").splitlines()
+    assert promises(recorded) - promises(lines) == set()
     golden("public_api.txt", "\n".join(lines) + "\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_kept"),
+    [
+        ("f(a, *, b=1)", "f(a, c=2, *, d=3, b=1)", True),
+        ("f(a, *, b=1)", "g(a, *, b=1)", False),
+        ("f(a, *, b=1)", "f(a)", False),
+        ("f(a, *, b=1)", "f(a, *, b=2)", False),
+        ("f(a, b)", "f(b, a)", False),
+        ("f(a, b)", "f(a, *, b)", False),
+        ("--x a|b", "-y, --x a|c|b", True),
+        ("--x a|b", "--x a", False),
+        ("-y, --x", "--x", False),
+    ],
+)
+def test_what_counts_as_a_loss(old, new, is_kept):
+    assert (promises([old]) <= promises([new])) == is_kept
 
 
 def test_every_public_name_has_a_docstring():

@@ -16,29 +16,41 @@ DATA = ROOT / "tests" / "data"
 
 def architecture() -> Graph:
     graph = Graph()
-    graph.attrs(rankdir="LR", fontname="Arial", fontsize=11, nodesep=0.2, ranksep=0.3)
+    graph.attrs(fontname="Arial", fontsize=11, nodesep=0.25, ranksep=0.3, pad=0.1)
     graph.node_defaults(shape="box", style="rounded,filled", fillcolor="#DCE9FB", color="#3B6FB6")
     graph.node_defaults(fontname="Arial", fontsize=12)
-    graph.edge_defaults(color="#6B7482", arrowsize=0.6)
+    graph.edge_defaults(color="#6B7482", arrowsize=0.6, fontname="Arial", fontsize=10)
     inside = graph.cluster("flow", style="rounded", color="#C3CBD7", labeljust="l")
     parts = [
         (graph, "cli", "flags to calls"),
-        (inside, "readers", "source to Program"),
-        (inside, "views", "Program to Program"),
-        (inside, "picture", "Program to Graph"),
-        (inside, "terminal", "Program to text"),
-        (inside, "program_json", "Program to JSON"),
-        (graph, "node_link", "JSON to Graph"),
-        (graph, "dot", "Graph to DOT,\nand to Graphviz"),
+        (inside, "readers", "a table: one row for each source"),
+        (inside, "compare", "pairs the ops of two"),
+        (inside, "costs", "a table: one row for each metric"),
+        (inside, "views", "select, hide, inline"),
+        (inside, "fold", "modules and repeats"),
+        (inside, "scene", "boxes, edges and words"),
+        (inside, "outputs", "a table: one row for each format"),
+        (graph, "node_link", "plain graphs"),
+        (graph, "dot", "the writer, and Graphviz"),
     ]
     for parent, name, job in parts:
         rows = [[Text(name, bold=True)], [Text(job, size=10)]]
         parent.node(name, Table(rows, border=0, cellspacing=0))
-    for path in ("cli readers views picture dot", "views terminal", "views program_json"):
-        for tail, head in zip(path.split(), path.split()[1:]):
-            graph.edge(tail, head)
-    graph.edge("cli", "node_link")
-    graph.edge("node_link", "dot")
+    for tail, head, data, weight in [
+        ("cli", "readers", "source", 9),
+        ("readers", "costs", "Program", 9),
+        ("readers", "compare", "two Programs", 1),
+        ("compare", "costs", "both in one", 1),
+        ("costs", "views", "Program, Costs", 9),
+        ("views", "fold", "", 9),
+        ("fold", "scene", "View", 9),
+        ("scene", "outputs", "Scene", 9),
+        ("fold", "outputs", "View, for text", 1),
+        ("outputs", "dot", "Graph", 9),
+        ("cli", "node_link", "JSON", 1),
+        ("node_link", "dot", "Graph", 1),
+    ]:
+        graph.edge(tail, head, f" {data}", weight=weight)
     return graph
 
 

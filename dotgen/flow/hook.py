@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import itertools
 import logging
 import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
 from ..dot import GraphvizNotFound, RenderError
-from . import api
+from ..dot.errors import warn
+from .api import produce, subject_of
+from .options import Options
+from .outputs.table import format_named
 
 _TIMEOUT = 60  # seconds
-_TEXT_SUFFIXES = {"tree": "txt", "list": "txt", "json": "json"}
+_LONGEST_NAME = 200  # bytes
 _log = logging.getLogger(__name__)
 
 
@@ -42,36 +43,33 @@ def dump(source: object, name: str, **options: Any) -> Path | None:
 
 def _warn(message: str) -> None:
     try:
-        warnings.warn(message, stacklevel=3)
+        warn(message)
     except Warning:  # the build runs with warnings as errors
         _log.warning("%s", message)
 
 
 def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
-    format = (os.environ.get("DOTGEN_DUMP_FORMAT") or "svg").lower().lstrip(".")
-    format = "tree" if format == "txt" else format
+    name = (os.environ.get("DOTGEN_DUMP_FORMAT") or "svg").lower().lstrip(".")
     if detail := os.environ.get("DOTGEN_DUMP_DETAIL"):
         options = {**options, "detail": detail}
-    if format in _TEXT_SUFFIXES:
-        drawing = inspect.signature(api.draw).parameters.keys()
-        only_drawing = drawing - inspect.signature(api.text).parameters.keys()
-        options = {key: value for key, value in options.items() if key not in only_drawing}
-        return _TEXT_SUFFIXES[format], api.text(source, **options, **{"format": format}).encode()  # type: ignore[arg-type]
-    graph = api.draw(source, **options)
+    format = format_named(name)
+    content = produce(subject_of(source), format, Options(**options)).content
+    if isinstance(content, str):
+        return format.suffix, content.encode()
     try:
-        return _safe(format.partition(":")[0]), graph.render(format, timeout=_TIMEOUT)
+        return _safe(name.partition(":")[0]), content.render(name, timeout=_TIMEOUT)
     except GraphvizNotFound:
         _log.info("Graphviz is not installed, so the dump is DOT text")
     except RenderError as error:
-        _warn(f"dotgen dumps DOT text instead of {format}: {error}")
-    return "dot", str(graph).encode()
+        _warn(f"dotgen dumps DOT text instead of {name}: {error}")
+    return "dot", str(content).encode()
 
 
 def _safe(part: str) -> str:
     """A file name that is valid on any system, and short enough in any encoding."""
     return (
         re.sub(r'[\0-\x1f\x7f-\x9f<>:"|?*/\\\ud800-\udfff]', "_", part)
-        .encode()[:200]
+        .encode()[:_LONGEST_NAME]
         .decode(errors="ignore")
     )
 

@@ -8,12 +8,12 @@ from dotgen import flow
 from dotgen.flow import Function, Program, Value
 from edits import edited, true_share
 from programs import caption, f32, op, program, random_program, shuffled, transformer
-from support import DATA
+from support import DATA, quick_and_slow
 
 REAL = [
     "onnx/gpt2_12l_dynamo.onnx.gz",
-    "onnx/gpt2_12l_legacy.onnx.gz",
     "onnx/resnet18_external.onnx",
+    "onnx/gpt2_12l_legacy.onnx.gz",
     "megengine/resnet50_profile.json.gz",
     "megengine/train_trace_profile.json.gz",
 ]
@@ -30,7 +30,7 @@ def without_scopes(source):
 
 
 @pytest.mark.parametrize("scoped", [True, False])
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", quick_and_slow(REAL, 2))
 def test_random_edits_of_real_graphs(name, scoped):
     before = flow.load(DATA / name)
     before = before if scoped else without_scopes(before)

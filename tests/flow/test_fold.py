@@ -1,27 +1,27 @@
-import graphlib
 import random
 import re
 import shlex
-from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from dotgen import flow
-from dotgen.flags import parser
-from dotgen.flow.model import CARRIED
-from dotgen.flow.views.common import members, producers
+from dotgen.cli.flags import parser
+from dotgen.flow.ir.graph import producers
+from dotgen.flow.scene.notes import flags_of
+from honesty import check_honest
 from programs import (
     caption,
     f32,
     op,
     program,
     random_program,
+    scene,
     tally_adds_up,
     transformer,
     viewed,
 )
-from support import DATA
+from support import DATA, quick_and_slow
 
 
 def boxes(source, **options):
@@ -33,56 +33,48 @@ def repeats(source, **options):
     return [frame.count for frame in frames if frame.count > 1]
 
 
-def check_honest(source, shown):
-    """Each op is in one place, each dependency can be traced, and each edge is a real one."""
-    ops = {made.id: made for made in source.functions[0].ops}
-    drawn = {box.id: box for box in shown.functions[0].ops}
-    assert len(drawn) == len(shown.functions[0].ops)
-    homes = Counter(member for box in drawn.values() for member in members(box))
-    inlined = {made.id for made in ops.values() if made.role == "constant"}
-    assert homes == Counter(ops.keys() - inlined)
-    assert sum(shown.omitted.values()) == len(inlined)
-    graphlib.TopologicalSorter({b.id: list(producers(b)) for b in drawn.values()}).prepare()
-
-    def behind(box_id):
-        box = drawn[box_id]
-        return {s for p in producers(box) for s in behind(p)} if box.type == CARRIED else {box_id}
-
-    home = {member: box for box in drawn.values() for member in members(box)}
-    edges = {
-        (tail, box.id)
-        for box in drawn.values()
-        if box.type != CARRIED
-        for producer in producers(box)
-        for tail in behind(producer)
-    }
-    real = set()
-    for made in ops.values():
-        for producer in set(producers(made)) - inlined:
-            tail, head = home[producer], home[made.id]
-            real.add((tail.id, head.id))
-            in_one_repeat = any(f.count > 1 and f in head.frames for f in tail.frames)
-            assert tail is head or (tail.id, head.id) in edges or in_one_repeat
-    assert edges <= real
-    for box in drawn.values():
-        count = 1
-        for frame in box.frames:
-            count *= frame.count
-        if box.role == "op":
-            one = box.contents or {box.type: 1}
-            held = Counter(ops[member].type for member in members(box))
-            assert held == {type: number * count for type, number in one.items()}
-
-
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", quick_and_slow(range(150), 30))
 def test_random_programs_fold_honestly(seed):
     source = flow.load(random_program(random.Random(seed)))
-    shown = viewed(source)
+    shown = scene(source)
     check_honest(source, shown)
     real = sum(made.role != "constant" for made in source.functions[0].ops)
-    assert len(shown.functions[0].ops) <= 60 if real > 150 else len(shown.functions[0].ops) == real
+    if real > 150:
+        assert len(shown.boxes) <= 60
+    else:
+        assert sum(bool(box.members) for box in shown.boxes) == real
     for fold in (0, 1, 2, "none"):
-        check_honest(source, viewed(source, fold=fold))
+        check_honest(source, scene(source, fold=fold))
+
+
+DISHONESTIES = {
+    "a lost op": lambda shown: setattr(shown.boxes[-1], "members", []),
+    "a lost edge": lambda shown: shown.edges.pop(),
+    "a false edge": lambda shown: shown.edges.append(replace(shown.edges[0], head="y")),
+    "a false count": lambda shown: setattr(shown.groups[0], "count", 19),
+    "a false caption": lambda shown: shown.caption.insert(0, "2 ops: 2 shown"),
+}
+
+
+@pytest.mark.parametrize("spoil", DISHONESTIES.values(), ids=DISHONESTIES)
+def test_the_check_of_honesty_can_fail(spoil):
+    source = flow.load(transformer(20))
+    shown = scene(source)
+    check_honest(source, shown)
+    spoil(shown)
+    with pytest.raises(AssertionError):
+        check_honest(source, shown)
+
+
+@pytest.mark.parametrize("options", [{}, {"fold": 1, "labels": "record"}, {"fold": "none"}])
+def test_graphviz_draws_exactly_the_scene(options, drawn):
+    source = transformer(12)
+    shown, drawing = scene(source, **options), drawn(flow.draw(source, **options))
+    assert sorted(node.tooltips[0] for node in drawing.nodes) == sorted(
+        box.tooltip for box in shown.boxes
+    )
+    assert (len(drawing.edges), len(drawing.clusters)) == (len(shown.edges), len(shown.groups))
+    assert caption(drawing) == " · ".join(shown.caption)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -117,7 +109,7 @@ def test_a_layer_that_differs_stands_alone(difference, scoped):
         return DIFFERENCES[difference](made) if made.id == "act_7" else None
 
     source = flow.load(transformer(20, scoped, alter))
-    check_honest(source, viewed(source))
+    check_honest(source, scene(source))
     found = repeats(source)
     assert found[-1] == 12
     assert found[:-1] == ([3, 4] if difference == "an edge from far above" else [7])
@@ -289,11 +281,12 @@ def test_real_models_get_an_overview_whose_boxes_open(name, expected, drawn):
     assert len(drawing.nodes) <= 60
     assert tally_adds_up(caption(drawing)) == len(source.functions[0].ops)
     tips = [re.search("open with: (.*)", node.tooltips[0]) for node in drawing.nodes]
-    folds = [box for box in boxes(source) if box.contents and box.role == "op"]
-    assert sorted(tip[1] for tip in tips if tip) == sorted(b.notes["open with"] for b in folds)
+    check_honest(source, scene(source))
+    folds = [box for box in scene(source).boxes if box.opens]
+    assert sorted(tip[1] for tip in tips if tip) == sorted(flags_of(box.opens) for box in folds)
     unscoped = {made.id for made in source.functions[0].ops if not made.scope}
     for box in folds:
-        flags = vars(parser().parse_args(shlex.split(box.notes["open with"])))
+        flags = vars(parser().parse_args(shlex.split(flags_of(box.opens))))
         options = {key: flags[key] for key in ("scope", "focus", "depth") if key in flags}
         opened = {made.id for made in boxes(source, fold="none", **options) if made.role != "cut"}
         first = box.members[: sum(box.contents.values())]
@@ -325,6 +318,7 @@ def test_long_edges_become_stubs_that_can_be_traced(drawn):
     ops += [op(f"b{i}", "Mul", f"b{i + 1}", f"f{i}") for i in reversed(range(200))]
     source = flow.load(program(*ops))
     drawing = drawn(flow.draw(source, fold="none"))
+    check_honest(source, scene(source, fold="none"))
     starts = {n.name: n.lines[0][5:] for n in drawing.nodes if n.lines[0].startswith("from ")}
     assert len(starts) > 150
     traced = {(starts.get(edge.ends[0], edge.ends[0]), edge.ends[1]) for edge in drawing.edges}
@@ -346,7 +340,8 @@ def test_a_large_picture_has_frames_in_a_row_but_not_side_by_side():
 
 def test_times_are_summed_over_folds_and_repeats():
     heat = {f"{name}_{layer}": 1 for name in ("mean", "norm", "soft") for layer in range(20)}
-    times = {box.name or box.id: box.time for box in boxes(transformer(20), heat=heat)}
+    times = {}
+    flow.draw(transformer(20), heat=heat, style=lambda b: times.update({b.name or b.id: b.time}))
     assert times["norm"] == 40
     assert times["res_0"] is None
     assert sum(filter(None, times.values())) == 60

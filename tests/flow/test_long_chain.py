@@ -2,11 +2,13 @@
 
 import json
 
-import chains
 import pytest
 
+import chains
 from dotgen import flow
 from programs import op, program, tally_adds_up
+
+pytestmark = pytest.mark.slow
 
 LENGTH = 50_000
 

@@ -5,8 +5,8 @@ import struct
 from collections import Counter
 
 import pytest
-from chains import field, onnx_chain, varint
 
+from chains import field, onnx_chain, varint
 from dotgen.flow.model import CAPTURED, MAX_DEPTH, GraphError, Value
 from dotgen.flow.readers import onnx
 from support import DATA
@@ -246,6 +246,7 @@ def test_weights_are_stepped_over():
     assert file.total < 300_000
 
 
+@pytest.mark.slow
 def test_a_long_chain():
     ops = read(onnx_chain(50_000)).functions[0].ops
     assert (len(ops), ops[-1].inputs) == (50_002, (("n49999", 0),))

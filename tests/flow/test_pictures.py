@@ -35,6 +35,31 @@ def test_golden_files(reader, golden):
         golden(f"flow/{reader}_{format}.txt", flow.text(source, format))
 
 
+def long_edges():
+    """A mask that every step of a long chain reads."""
+    steps = [op(f"n{at}", "Add", f"n{at - 1}", "mask", outputs=[]) for at in range(1, 61)]
+    return program(op("mask", "Input"), op("n0", "Input"), *steps)
+
+
+GPT2 = DATA / "onnx/gpt2_12l_dynamo.onnx.gz"
+VIEWS = {
+    "overview": lambda: (transformer(12), {}),
+    "overview_gpt2": lambda: (GPT2, {}),
+    "heat": lambda: (transformer(12), {"heat": {f"up_{n}": n for n in range(12)} | {"h": 20}}),
+    "scope": lambda: (GPT2, {"scope": "h.3.mlp"}),
+    "focus": lambda: (GPT2, {"focus": "node_softmax_3", "depth": 2, "down": 1}),
+    "stubs": lambda: (long_edges(), {"fold": "none"}),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_golden_views(view, golden):
+    source, options = VIEWS[view]()
+    golden(f"flow/{view}.dot", str(flow.draw(source, **options)))
+    if view != "stubs":  # which only pictures have
+        golden(f"flow/{view}.txt", flow.text(source, "list", **options))
+
+
 @pytest.mark.parametrize("file", sorted(ROOT.glob("tests/golden/flow/*.dot")), ids=lambda f: f.name)
 def test_graphviz_draws_each_golden_file(file, drawn):
     text = file.read_text(encoding="utf-8")

@@ -2,8 +2,8 @@ import gzip
 import json
 
 import pytest
-from chains import Relay, executor_chain, relax_chain, relay_chain
 
+from chains import Relay, executor_chain, relax_chain, relay_chain
 from dotgen.flow.model import CAPTURED, MAX_DEPTH, GraphError, Value
 from dotgen.flow.readers import tvm
 from support import DATA
@@ -244,6 +244,7 @@ def test_executor_graphs():
     [relay_chain, lambda n: relay_chain(n, lets=True), relax_chain, executor_chain],
     ids=["relay", "lets", "relax", "executor"],
 )
+@pytest.mark.slow
 def test_a_long_chain(make):
     ops = list(functions(make(50_000))["main"].values())
     assert len(ops) == 50_002

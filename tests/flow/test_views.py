@@ -5,12 +5,13 @@ import pytest
 
 from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
+from dotgen.flow.options import Medium
 from programs import op, program, tally_adds_up, transformer, viewed
 from support import DATA
 
 
 def ids(source, role=None, **options):
-    ops = viewed(source, "json", **options).functions[0].ops
+    ops = viewed(source, Medium.DATA, **options).functions[0].ops
     return [o.id for o in ops if (o.role == role if role else o.role != "cut")]
 
 
@@ -109,8 +110,8 @@ def test_hidden_ops_are_bridged():
 def test_a_modules_heat_is_not_put_on_one_of_its_ops():
     source = program(op("a", "Neg", scope="m/inner"), op("b", "Exp", "a", scope="m"))
     with pytest.warns(UserWarning, match="matched several ops.*'m'"):
-        shown = viewed(source, heat={"m": 5, "m.inner": 2})
-    assert [made.time for made in shown.functions[0].ops] == [2, None]
+        lines = flow.text(source, "list", heat={"m": 5, "m.inner": 2}).splitlines()
+    assert [line.rpartition(" · ")[2] for line in lines[1:]] == ["heat: 2", "not timed"]
 
 
 def test_an_op_with_heat_is_not_inlined():
@@ -185,13 +186,31 @@ def test_no_control_character_reaches_the_terminal(format):
     assert r"a\x1b[2J\r\n\x9b\u202e\udce9" in text
 
 
-@pytest.mark.parametrize("enabled", [True, False])
-def test_the_garbage_collector_is_left_as_it_was(enabled):
-    (gc.enable if enabled else gc.disable)()
-    try:
-        flow.draw(transformer(1))
-        with pytest.raises(GraphError):
-            flow.draw(transformer(1), focus="nothing")
-        assert gc.isenabled() == enabled
-    finally:
-        gc.enable()
+def test_the_library_leaves_the_garbage_collector_alone(monkeypatch):
+    for switch in ("disable", "enable", "freeze"):
+        monkeypatch.setattr(gc, switch, pytest.fail)
+    assert "× 20" in str(flow.draw(transformer(20)))
+    assert not flow.diff(DATA / "onnx/cond_dynamo.onnx", DATA / "onnx/cond_dynamo.onnx")
+
+
+WARNING_CALLS = {
+    "heat": lambda: flow.draw(chain(), heat={"typo": 1}),
+    "hide": lambda: flow.text(chain(), hide="Typo"),
+    "depth": lambda: flow.draw(chain(), depth=1),
+    "key": lambda: flow.load({"dotgen": 1, "functions": [{"ops": []}], "typo": 1}),
+    "diff": lambda: flow.text(flow.diff(chain(), chain()), "json", focus="a"),
+}
+
+
+@pytest.mark.parametrize("call", WARNING_CALLS.values(), ids=WARNING_CALLS)
+def test_a_warning_points_at_the_callers_line(call):
+    with pytest.warns(UserWarning) as caught:
+        call()
+    assert [(w.filename, w.lineno) for w in caught] == [(__file__, call.__code__.co_firstlineno)]
+
+
+def test_an_unknown_keyword_is_a_type_error():
+    with pytest.raises(TypeError, match="lables"):
+        flow.draw(chain(), lables="card")
+    with pytest.raises(TypeError, match="labels"):
+        flow.text(chain(), labels="card")

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 from dotgen import flow
-from dotgen.flow import Function, Op, Program, Value
-from dotgen.flow.options import Options, view
+from dotgen.flow import Function, Op, Program, Value, pipeline
+from dotgen.flow.options import Medium, Options
+from dotgen.flow.scene.build import scene_of
 
 
 def f32(*shape):
@@ -23,9 +24,14 @@ def op(id, type, *inputs, scope="", **fields):
     return Op(id, type, inputs, role=roles.get(type, "op"), scope=scope, **fields)
 
 
-def viewed(source, output="picture", **options):
+def viewed(source, medium=Medium.PICTURE, **options):
     """The program after its views, as a picture would be drawn from it."""
-    return view(flow.load(source), Options(**options), output)
+    return pipeline.view(flow.load(source), Options(**options), medium).program
+
+
+def scene(source, **options):
+    subject = source if isinstance(source, flow.Diff) else flow.load(source)
+    return scene_of(pipeline.view(subject, Options(**options), Medium.PICTURE))
 
 
 def transformer(layers, scoped=True, alter=None):

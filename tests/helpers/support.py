@@ -32,3 +32,9 @@ def framework(name):
     if importlib.util.find_spec(name) is None:
         missing("frameworks", f"needs the optional package {name}")
     return importlib.import_module(name)
+
+
+def quick_and_slow(cases, quick):
+    """Parameters of which all but the first `quick` are marked slow."""
+    marks = [() if at < quick else pytest.mark.slow for at in range(len(cases))]
+    return [pytest.param(case, marks=mark) for case, mark in zip(cases, marks)]

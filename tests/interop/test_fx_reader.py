@@ -15,7 +15,7 @@ import types
 import pytest
 
 from dotgen.flow.model import MAX_DEPTH, SMALL_CONSTANT, GraphError
-from dotgen.flow.readers import fx
+from dotgen.flow.readers.torch import fx
 from support import ROOT, framework
 from tools import zoo
 
@@ -133,7 +133,7 @@ def test_recognises_the_three_sources_and_nothing_like_them(graphs):
 
 
 def test_importing_the_reader_does_not_import_torch():
-    code = "import sys, dotgen.flow.readers.fx; sys.exit('torch' in sys.modules)"
+    code = "import sys, dotgen.flow.readers.torch.fx; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from dotgen.flow.model import CAPTURED, GraphError
 from dotgen.flow.readers import tvm as reader
-from dotgen.flow.readers.tvm_literals import RELAX_LITERALS
+from dotgen.flow.readers.tvm.literals import RELAX_LITERALS
 from support import framework
 
 tvm = framework("tvm")

@@ -1,1 +1,1 @@
-"""One module for each source of programs."""
+"""Readers turn a source into a Program, with one op for each node. `table` lists them."""

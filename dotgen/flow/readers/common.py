@@ -32,18 +32,3 @@ def nest_paths(paths: Iterable[str]) -> tuple[str, ...]:
         scope.append(path.removeprefix(outer + ".") if outer else path)
         outer = path
     return tuple(scope)
-
-
-class UniqueNames:
-    """Hands out each name as it is the first time, then as `name#2`, `name#3` and so on."""
-
-    def __init__(self) -> None:
-        self._counts: dict[str, int] = {}
-
-    def claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self._counts:
-            self._counts[wanted] += 1
-            name = f"{wanted}#{self._counts[wanted]}"
-        self._counts[name] = 1
-        return name

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..check import duration, expect, quoted
+from ..ir.check import duration, expect
+from ..ir.spelling import quoted
 from ..model import SMALL_CONSTANT, Function, GraphError, Op, Program, Ref, Value
 from .common import short_dtype
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..facts import constant_text
+from ..ir.findings import annotated
+from ..ir.graph import constant_ids, each_function, output, producers
+from ..ir.operators import Trait, has
 from ..model import Op, Program, Value
-from .common import constant_ids, each_function, output, producers
 
 INLINED = "inlined as constants"
-HIDDEN_NOTE = "hidden constants"  # so that layers which differ only in them still differ
 
 
 def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
@@ -51,14 +51,12 @@ def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:
                 hidden[op.id] = op
             else:
                 gone = {
-                    slot: constant_text(output(hidden[ref[0]], ref[1]))
+                    slot: output(hidden[ref[0]], ref[1])
                     for slot, ref in enumerate(op.inputs)
                     if ref and ref[0] in hidden
                 }
-                if gone:
-                    op = replace(
-                        _without(op, gone, {}), notes={**op.notes, HIDDEN_NOTE: [*gone.values()]}
-                    )
+                if gone:  # noted, so that layers which differ only in them still differ
+                    op = annotated(_without(op, gone, {}), hidden=list(gone.values()))
                 result.append(op)
         return result
 
@@ -82,7 +80,7 @@ def _resolved(copy: Op, inlined: dict[str, Op]) -> Op:
     if ref is None or ref[0] not in inlined or len(copy.outputs) > 1:
         return copy
     source = _value(inlined[ref[0]], ref[1])
-    if copy.type != "ConstantOfShape":
+    if not has(copy, Trait.FILLS_SHAPE):
         return replace(copy, outputs=[replace(source, name=own.name or source.name)])
     sizes = source.data
     if own.shape is None and isinstance(sizes, list) and all(type(n) is int for n in sizes):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import fnmatch
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..families import operator, short_type
+from ...dot.errors import warn
+from ..ir.graph import all_ops, constant_ids, each_function, padded_names, producers, used_refs
+from ..ir.operators import Trait, has, operator, short_type
 from ..model import Op, Program, Ref
-from .common import constant_ids, each_function, producers
 from .select import no_match
 
 # An op that would pass on more values than this stays, or its edges could grow as n squared.
@@ -18,14 +18,14 @@ _MOST_BRIDGED = 32
 
 def hide_types(program: Program, patterns: Sequence[str]) -> Program:
     """Drop the ops whose type matches a glob, joining their inputs to their users."""
-    spellings = {_spellings(op) for function in program.functions for op in function.ops}
+    spellings = {_spellings(op) for op in all_ops(program)}
     known = sorted({name for names in spellings for name in names})
     hidden: set[str] = set()
     for pattern in patterns:
         globbed = (name for name in known if fnmatch.fnmatchcase(name.lower(), pattern.lower()))
         matches = [pattern] if pattern in known else list(globbed)
         if not matches:
-            warnings.warn(str(no_match("op type", pattern, known)), stacklevel=2)
+            warn(str(no_match("op type", pattern, known)))
         hidden.update(matches)
 
     def hide(ops: list[Op]) -> list[Op]:
@@ -53,8 +53,7 @@ def hide_asserts(program: Program) -> Program:
 
     def hide(ops: list[Op]) -> list[Op]:
         used = {producer for op in ops for producer in producers(op)}
-        check = "aten._assert_tensor_metadata"
-        return [op for op in ops if op.id in used or not op.type.startswith(check)]
+        return [op for op in ops if op.id in used or not has(op, Trait.ASSERTS_METADATA)]
 
     return each_function(program, hide, "hidden as asserts")
 
@@ -63,7 +62,7 @@ def prune_dangling(program: Program) -> Program:
     """Mark unused outputs as scratch. An op with no used output is a result, and keeps them."""
 
     def prune(ops: list[Op]) -> list[Op]:
-        used = {ref for op in ops for ref in op.inputs if ref}
+        used = used_refs(ops)
         result = []
         for op in ops:
             live = [(op.id, index) in used for index in range(len(op.outputs))]
@@ -73,7 +72,7 @@ def prune_dangling(program: Program) -> Program:
             result.append(op)
         return result
 
-    return each_function(program, prune, "")
+    return each_function(program, prune)
 
 
 def _spellings(op: Op) -> tuple[str, ...]:
@@ -83,7 +82,7 @@ def _spellings(op: Op) -> tuple[str, ...]:
 def _bridged(op: Op, bridges: dict[str, list[Ref]]) -> Op:
     """Each slot keeps its place; the further values that it stands for are added at the end."""
     inputs, links = list(op.inputs), dict(op.links)
-    names = [*op.input_names, *[""] * len(inputs)][: len(inputs)]
+    names = padded_names(op)
     for slot, ref in enumerate(op.inputs):
         if ref and ref[0] in bridges:
             inputs[slot] = next(iter(bridges[ref[0]]), None)

@@ -7,15 +7,25 @@ import fnmatch
 import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
-from ..check import quoted
+from ..ir.findings import annotated
+from ..ir.graph import (
+    UniqueNames,
+    all_ops,
+    by_ids,
+    called_from,
+    constant_ids,
+    producers,
+    users_of,
+    with_functions,
+)
+from ..ir.scopes import infer_scopes
+from ..ir.spelling import NAME, counted, quoted
 from ..model import MAX_DEPTH, Function, GraphError, Op, Program
-from ..readers.common import UniqueNames
-from .common import called_from, constant_ids, counted, producers, users_of, with_functions
-from .scopes import infer_scopes
 
 _OUTSIDE = "outside the selection"
+_SUGGESTED = 3  # names in an error
+_MOST_COMPARED = 5000  # names that are searched for a near miss
 
 
 def select_function(program: Program, name: str) -> Program:
@@ -35,7 +45,7 @@ def select_scope(program: Program, path: str) -> Program:
     wanted = _parts(path)
     found = [wanted] if wanted in known else [p for p in known if p[-len(wanted) :] == wanted]
     if len(found) > 1:
-        choices = " or ".join(quoted(".".join(p)) for p in found[:3])
+        choices = " or ".join(quoted(".".join(p)) for p in found[:_SUGGESTED])
         raise GraphError(f"several scopes end in {quoted(path)}; did you mean {choices}?")
     if not found:
         # A misspelt end of a path is nearer to other ends than to any whole path.
@@ -71,8 +81,8 @@ def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
             glob = re.compile(fnmatch.translate(pattern))
             everything = itertools.chain(ids.items(), names.items())
             places = [place for name, some in everything if glob.match(name) for place in some]
-        ops = (op for function in program.functions for op in function.ops)
-        if not places and any(f"{'.'.join(op.scope)}.".startswith(pattern + ".") for op in ops):
+        paths = (".".join(op.scope) + "." for op in all_ops(program))
+        if not places and any(path.startswith(pattern + ".") for path in paths):
             raise GraphError(f"{quoted(pattern)} is a module, not an op; use --scope")
         if not places:
             raise no_match("op or value", pattern, [*ids, *names])
@@ -106,15 +116,18 @@ def select_around(
 
 def no_match(noun: str, name: str, known: Iterable[str]) -> GraphError:
     choices = list(dict.fromkeys(known))
-    close = [choice for choice in choices if name.lower() in choice.lower()][:3]
+    close = [choice for choice in choices if name.lower() in choice.lower()][:_SUGGESTED]
     if not close:
         # The comparison is slow, so only the names nearest in length get it.
-        nearest = sorted(choices, key=lambda choice: abs(len(choice) - len(name)))[:5000]
-        close = difflib.get_close_matches(name[:200], [c for c in nearest if len(c) < 200])
+        nearest = sorted(choices, key=lambda choice: abs(len(choice) - len(name)))
+        short = [choice for choice in nearest[:_MOST_COMPARED] if len(choice) < NAME]
+        close = difflib.get_close_matches(name[:NAME], short, _SUGGESTED)
     if close:
         advice = f"did you mean {' or '.join(map(quoted, close))}?"
     else:
-        advice = f"try {' or '.join(map(quoted, choices[:3]))}" if choices else "there is none"
+        advice = (
+            f"try {' or '.join(map(quoted, choices[:_SUGGESTED]))}" if choices else "there is none"
+        )
     return GraphError(f"no {noun} matches {quoted(name)}; {advice}")
 
 
@@ -146,8 +159,8 @@ def _cut_to(ops: list[Op], ids: set[str]) -> list[Op]:
             for producer in producers(op):
                 (kept if producer in constants else needed).add(producer)
 
-    users, unique = users_of(ops), UniqueNames()
-    by_id = {unique.claim(op.id): op for op in ops}
+    by_id, users = by_ids(ops), users_of(ops)
+    unique = UniqueNames(by_id)
     result = []
     for op in ops:
         if op.id in kept:
@@ -157,18 +170,15 @@ def _cut_to(ops: list[Op], ids: set[str]) -> list[Op]:
                 result.append(_cut_below(unique.claim(f"{op.id} users"), op, lost))
         elif op.id in needed:
             cut = Op(op.id, op.type, outputs=op.outputs, role="cut", name=op.name, members=())
-            result.append(replace(cut, notes={"scope": ".".join(op.scope)} if op.scope else {}))
+            result.append(annotated(cut, scope=op.scope))
     return result
 
 
 def _cut_below(cut_id: str, op: Op, lost: list[Op]) -> Op:
     refs = dict.fromkeys(ref for user in lost for ref in user.inputs if ref and ref[0] == op.id)
-    return Op(
-        cut_id,
-        lost[0].type if len(lost) == 1 else counted(len(lost), "op"),
-        tuple(refs),
-        role="cut",
-        name=(lost[0].name or lost[0].id) if len(lost) == 1 else counted(len(lost), "op"),
-        notes={"used by": [user.id for user in lost[:20]]},
-        members=(),
-    )
+    if len(lost) == 1:
+        type_, name = lost[0].type, lost[0].name or lost[0].id
+    else:
+        type_ = name = counted(len(lost), "op")
+    cut = Op(cut_id, type_, tuple(refs), role="cut", name=name, members=())
+    return annotated(cut, users=[user.id for user in lost])

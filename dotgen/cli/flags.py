@@ -1,0 +1,120 @@
+"""The command line's flags and help."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+from typing import Any, NoReturn
+
+from .. import __version__
+from ..flow import options
+from ..flow.ir.spelling import either
+from ..flow.options import DECLARATIONS, Declaration, Options
+from ..flow.outputs.table import FORMATS
+from ..flow.readers.table import Takes, titles
+
+_KINDS = either([*titles(Takes.FILE, Takes.JSON), "node-link"])
+_ABOUT = f"""\
+Draw a {_KINDS} graph. A large model becomes an overview.
+Files are recognised by content, and may be gzipped."""
+_EXAMPLES = """\
+examples:
+  dotgen model.onnx -o model.svg                      a picture; hover over it for details
+  dotgen model.onnx -T list                           text, which needs no Graphviz
+  dotgen model.onnx --scope layers.0 -o block.svg     one module
+  dotgen model.onnx --focus 'softmax*' --depth 3 -T tree
+  dotgen after.json --diff before.json -o pass.svg    what a pass changed
+  dotgen profile.json --profile -o time.svg           where the time goes
+
+exit status: 0 success, 1 bad input or a failed render, 2 wrong usage;
+with --exit-code: 0 no change, 1 a change, 2 any failure"""
+
+
+class UsageError(Exception):
+    """The flags make no sense, whatever the input."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+
+def _word_or_count(declared: Declaration, text: str) -> str | int:
+    if text.isdecimal():
+        return int(text)
+    if text not in declared.words:
+        raise argparse.ArgumentTypeError(f"{text!r} is not {options.allowed(declared)}")
+    return text
+
+
+def _seconds(text: str) -> float:
+    try:
+        if float(text) > 0:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+
+
+def _attribute(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value if equals else "true"
+
+
+def parser() -> argparse.ArgumentParser:
+    """A flag for a model's views is absent from the result unless it was given."""
+    made = _Parser(
+        prog="dotgen",
+        usage="%(prog)s INPUT [options]",
+        description=_ABOUT,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # an abbreviation would stop working when a flag is added
+    )
+    add = made.add_argument
+    add("file", nargs="?", metavar="INPUT", help="a file, or - for standard input")
+    add("-i", "--input", metavar="FILE", help="the same as INPUT")
+    add("-o", "--output", metavar="FILE", help="format by suffix (default: DOT on standard output)")
+    formats = either(["dot", *FORMATS, "a Graphviz format"])
+    add("-T", dest="format", metavar="FORMAT", help=formats)
+    add("-K", dest="engine", metavar="ENGINE", default="dot", help="Graphviz layout engine")
+    for flag, noun in (("-G", "graph"), ("-N", "default node"), ("-E", "default edge")):
+        how: dict[str, Any] = {"type": _attribute, "action": "append", "default": []}
+        add(flag, metavar="NAME=VALUE", help=f"set a {noun} attribute", **how)
+    add("--timeout", type=_seconds, default=300, metavar="S", help="for layout (default: 300)")
+    add("--version", action="version", version=f"dotgen {__version__}")
+
+    _add_options(made, options.BOXES)
+    _add_options(made, options.OPS)
+    add = made.add_argument_group("what changed").add_argument
+    add("--diff", metavar="BEFORE", help="compare INPUT with this earlier graph")
+    add("--exit-code", action="store_true", help="exit 1 if anything changed")
+    add = _add_options(made, options.MEGENGINE).add_argument
+    add("--output-format", metavar="FORMAT", help="give -o this format and suffix")
+    return made
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _add_options(made: argparse.ArgumentParser, heading: str) -> argparse._ArgumentGroup:
+    group = made.add_argument_group(heading)
+    for name, declared in DECLARATIONS.items():
+        if declared.heading == heading:
+            flags = filter(None, [declared.short_flag, flag_of(name)])
+            how = _parsing(name, declared)
+            group.add_argument(*flags, default=argparse.SUPPRESS, help=declared.help, **how)
+    return group
+
+
+def _parsing(name: str, declared: Declaration) -> dict[str, Any]:
+    if getattr(Options, name) is False:
+        return {"action": "store_true"}
+    if declared.counts:
+        return {"type": functools.partial(_word_or_count, declared), "metavar": declared.metavar}
+    if declared.words:
+        return {"choices": declared.words}
+    return {"action": "append" if declared.repeats else "store", "metavar": declared.metavar}

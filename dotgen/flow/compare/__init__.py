@@ -1,0 +1,1 @@
+"""Find what changed between two programs, and cut out the places to show."""

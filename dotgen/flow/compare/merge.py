@@ -1,0 +1,85 @@
+"""Lay two compared programs over each other, with marks on the ops and edges that differ."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..ir.findings import Change, Version, annotated
+from ..ir.graph import UniqueNames, by_ids, padded_names, positions, producers, users_of
+from ..model import Function, Op, Program, Ref
+from .diff import Comparison, Diff
+
+
+def merged(diff: Diff) -> Program:
+    names = UniqueNames()
+    return Program([Function(names.claim(c.new.name), _merged(c)) for c in diff._comparisons])
+
+
+def _merged(comparison: Comparison) -> list[Op]:
+    old_ops, new_ops = by_ids(comparison.old.ops), by_ids(comparison.new.ops)
+    names = UniqueNames(new_ops)
+    ranks = {op_id: (at, 0) for at, op_id in enumerate(new_ops)}
+    ids = {a.id: b.id for a, b in comparison.pairs}  # of each old op in the result
+
+    def old_inputs(op: Op) -> list[Ref | None]:
+        return [ref and (ids[ref[0]], ref[1]) for ref in op.inputs]
+
+    result = []
+    for at, op in enumerate(comparison.old.ops):
+        if op.id not in ids:
+            ids[op.id] = names.claim(f"{op.id} (old)" if op.id in new_ops else op.id)
+            gone = replace(op, id=ids[op.id], inputs=old_inputs(op), change="removed")
+            gone.links = dict.fromkeys(range(len(op.inputs)), "removed")
+            # A removed op is listed right after the last op that it used.
+            ranks[gone.id] = (max((ranks[p][0] for p in producers(gone)), default=-1), at + 1)
+            result.append(gone)
+
+    partners = {b.id: a for a, b in comparison.pairs}
+    for op in comparison.new.ops:
+        old = partners.get(op.id)
+        both = _with_old_edges(op, old_inputs(old) if old else [])
+        if old and not op.scope:
+            both.scope, both.scope_types = old.scope, old.scope_types
+        if old is None:
+            both.change = "added"
+        elif op.id in comparison.changes:
+            both.change = "changed"
+            versions = Version(old, old_ops), Version(op, new_ops)
+            both = annotated(both, change=Change(*versions, comparison.changes[op.id]))
+        result.append(both)
+    return _in_order(sorted(result, key=lambda op: ranks[op.id]))
+
+
+def _with_old_edges(op: Op, was: Sequence[Ref | None]) -> Op:
+    """A copy whose new edges are marked, and are followed by those that it has lost."""
+    old, new = dict(enumerate(was)), dict(enumerate(op.inputs))
+    links = {slot: "added" for slot, ref in new.items() if ref and ref != old.get(slot)}
+    inputs, names = list(op.inputs), padded_names(op)
+    for slot, ref in old.items():
+        if ref and ref != new.get(slot):
+            links[len(inputs)] = "removed"
+            inputs.append(ref)
+            names.append(str(slot))
+    return replace(op, inputs=inputs, input_names=names, links=links)
+
+
+def _in_order(ops: list[Op]) -> list[Op]:
+    """Put each op after its old inputs too. An old edge that would close a ring is left out."""
+    position = positions(ops)
+    users = users_of(ops)
+    waiting = [len(list(producers(op))) for op in ops]
+    ready = [at for at, count in enumerate(waiting) if not count]
+    unplaced = iter(ops)
+    placed: dict[str, Op] = {}
+    while len(placed) < len(ops):
+        op = ops[heapq.heappop(ready)] if ready else next(unplaced)
+        if op.id not in placed:
+            op.inputs = [ref if ref and ref[0] in placed else None for ref in op.inputs]
+            placed[op.id] = op
+            for user in users[op.id]:
+                waiting[position[user]] -= 1
+                if not waiting[position[user]]:
+                    heapq.heappush(ready, position[user])
+    return list(placed.values())

@@ -1,0 +1,1 @@
+"""What each op costs, measured before any view. `table` lists the metrics."""

@@ -1,0 +1,1 @@
+"""Fold a large program into few boxes: modules, repeated blocks and stretches."""

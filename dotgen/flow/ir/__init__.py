@@ -1,0 +1,1 @@
+"""What every stage needs to know about a program: its checks, structure, operators and spelling."""

@@ -1,0 +1,129 @@
+"""The structure of a program: who uses what, and which source ops an op stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..model import Function, Op, Program, Ref, Value
+from .operators import Trait, has
+
+
+def all_ops(program: Program) -> Iterator[Op]:
+    return (op for function in program.functions for op in function.ops)
+
+
+def by_ids(ops: Iterable[Op]) -> dict[str, Op]:
+    return {op.id: op for op in ops}
+
+
+def positions(ops: Iterable[Op]) -> dict[str, int]:
+    return {op.id: at for at, op in enumerate(ops)}
+
+
+def used_refs(ops: Iterable[Op]) -> set[Ref]:
+    return {ref for op in ops for ref in op.inputs if ref}
+
+
+def padded_names(op: Op) -> list[str]:
+    """A name for each input, "" where the op gives none."""
+    return [*op.input_names, *[""] * len(op.inputs)][: len(op.inputs)]
+
+
+def producers(op: Op) -> Iterator[str]:
+    return (ref[0] for ref in op.inputs if ref)
+
+
+def output(op: Op, index: int) -> Value:
+    """An op need not list its outputs; nothing is known about those that it leaves out."""
+    return op.outputs[index] if index < len(op.outputs) else Value()
+
+
+def users_of(ops: list[Op]) -> dict[str, list[str]]:
+    """For each op, the ops that use it, once for each use."""
+    users: dict[str, list[str]] = {op.id: [] for op in ops}
+    for op in ops:
+        for producer in producers(op):
+            users[producer].append(op.id)
+    return users
+
+
+def components(ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> dict[str, int]:
+    """Number the connected sets among `ids`. Edges that leave them do not count."""
+    neighbours: dict[str, list[str]] = {op_id: [] for op_id in ids}
+    for a, b in edges:
+        if a in neighbours and b in neighbours:
+            neighbours[a].append(b)
+            neighbours[b].append(a)
+    numbers: dict[str, int] = {}
+    for number, start in enumerate(neighbours):
+        stack = [start]
+        while stack:
+            current = stack.pop()
+            if current not in numbers:
+                numbers[current] = number
+                stack += neighbours[current]
+    return numbers
+
+
+def constant_ids(ops: list[Op]) -> set[str]:
+    """The constants, and the ops that only copy one."""
+    found: set[str] = set()
+    for op in ops:
+        copies = op.role == "op" and len(op.inputs) == 1 and has(op, Trait.COPIES_CONSTANT)
+        sources = list(producers(op))
+        if (op.role == "constant" or (copies and sources)) and found.issuperset(sources):
+            found.add(op.id)
+    return found
+
+
+def members(op: Op) -> Sequence[str]:
+    return (op.id,) if op.members is None else op.members
+
+
+def source_count(ops: Iterable[Op]) -> int:
+    """How many ops of the source these stand for."""
+    return sum(1 if op.members is None else len(op.members) for op in ops)
+
+
+def with_functions(program: Program, functions: list[Function], reason: str) -> Program:
+    """Replace the functions, and count the ops that are gone under `reason`."""
+    gone = source_count(all_ops(program)) - sum(source_count(f.ops) for f in functions)
+    omitted = dict(program.omitted)
+    if gone:
+        omitted[reason] = omitted.get(reason, 0) + gone
+    return replace(program, functions=functions, omitted=omitted)
+
+
+def each_function(
+    program: Program, view: Callable[[list[Op]], list[Op]], reason: str = ""
+) -> Program:
+    functions = [replace(function, ops=view(function.ops)) for function in program.functions]
+    return with_functions(program, functions, reason)
+
+
+def called_from(program: Program, ops: Iterable[Op]) -> list[Function]:
+    """The bodies of these ops, and their bodies in turn."""
+    by_name = {function.name: function for function in program.functions}
+    queue = [name for op in ops for name in op.bodies.values()]
+    found: dict[str, Function] = {}
+    for name in queue:
+        if name in by_name and name not in found:
+            found[name] = by_name[name]
+            queue.extend(body for op in found[name].ops for body in op.bodies.values())
+    return list(found.values())
+
+
+class UniqueNames:
+    """Hands out each name as it is the first time, then as `name#2`, `name#3` and so on."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._counts = dict.fromkeys(taken, 1)
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self._counts:
+            self._counts[wanted] += 1
+            name = f"{wanted}#{self._counts[wanted]}"
+        self._counts[name] = 1
+        return name

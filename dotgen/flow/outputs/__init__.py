@@ -1,0 +1,1 @@
+"""Outputs spell a view or its Scene in one format each. `table` lists them."""

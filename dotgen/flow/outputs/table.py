@@ -1,0 +1,32 @@
+"""The table of output formats."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...dot import Graph
+from ..options import Medium
+from ..scene.view import View
+from . import graphviz, stored, terminal
+
+
+class Format(NamedTuple):
+    write: Callable[[View], Graph | str]
+    medium: Medium
+    suffix: str  # of its files
+
+
+# These are text, and need no Graphviz. Of two with one suffix, the first is what it asks for.
+FORMATS = {
+    "tree": Format(terminal.as_tree, Medium.TEXT, "txt"),
+    "list": Format(terminal.as_list, Medium.TEXT, "txt"),
+    "json": Format(stored.as_json, Medium.DATA, "json"),
+}
+PICTURE = Format(graphviz.picture, Medium.PICTURE, "dot")
+
+
+def format_named(name: str) -> Format:
+    """By its name or its suffix. Any other name is for Graphviz to judge."""
+    by_suffix = (format for format in FORMATS.values() if format.suffix == name)
+    return FORMATS.get(name) or next(by_suffix, PICTURE)

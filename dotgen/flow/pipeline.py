@@ -1,0 +1,107 @@
+"""The order of the steps between a checked program and what an output shows."""
+
+from __future__ import annotations
+
+from ..dot.errors import warn
+from .compare import places
+from .compare.diff import Diff
+from .compare.merge import merged
+from .costs.table import Costs, measure
+from .fold.overview import fold_scopes, overview
+from .ir.graph import all_ops
+from .ir.scopes import common_scope
+from .model import Program
+from .options import Medium, Options
+from .readers.table import load
+from .scene.view import View
+from .views import constants, hide, select
+
+
+def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
+    if isinstance(subject, Diff):
+        return _view_of_diff(subject, options, medium)
+    costs = measure(subject, options)
+    program, focused = _selected(subject, options)
+    if medium is not Medium.DATA and options.detail != "full" and not focused:
+        program = hide.hide_asserts(program)
+    program = _without_constants(program, options, medium, focused, _heated(costs))
+    program = _folded(program, options, medium)
+    return View(program, costs, options)
+
+
+def _view_of_diff(diff: Diff, options: Options, medium: Medium) -> View:
+    if medium is Medium.DATA:
+        if options.selects:
+            warn("a diff's JSON always lists every change")
+        return View(Program(), Costs(), options, diff)
+    is_picture = medium is Medium.PICTURE
+    program = merged(diff)
+    costs = measure(program, options)
+    program, focused = _selected(program, options)
+    apart = _heated(costs) | places.changes_to_keep_apart(program, is_picture)
+    program = _without_constants(program, options, medium, focused, apart)
+    program = places.cut_out(program, fold=options.fold != "none", bounded=is_picture)
+    return View(program, costs, options, diff)
+
+
+def _selected(program: Program, options: Options) -> tuple[Program, set[str]]:
+    """What the options keep of the program, and the ids of the ops in focus."""
+    if options.prune_dangling_vars:
+        program = hide.prune_dangling(program)
+    if options.function is not None:
+        program = select.select_function(program, str(options.function))
+    if options.scope is not None:
+        program = select.select_scope(program, str(options.scope))
+    seeds = select.find(program, options.focus) if options.focus else None
+    if not seeds and (options.depth or options.down):
+        warn("--depth and --down do nothing without --focus or -d")
+    excluded: set[str] = set()
+    if options.end_vars_from is not None:
+        excluded = {op.id for op in load(options.end_vars_from).functions[0].ops}
+    if seeds or excluded:
+        down = 0 if options.down is None else options.down or None
+        program = select.select_around(program, seeds, options.depth or None, down, excluded)
+    if options.hide:
+        program = hide.hide_types(program, options.hide)
+    return program, {op_id for ids in (seeds or {}).values() for op_id in ids}
+
+
+def _heated(costs: Costs) -> set[str]:
+    """The ops that the user gave a number, who would miss it if they were inlined."""
+    by_function = costs.amounts.get("heat", {})
+    return {op_id for amounts in by_function.values() for op_id in amounts if amounts[op_id]}
+
+
+def _without_constants(
+    program: Program, options: Options, medium: Medium, focused: set[str], apart: set[str]
+) -> Program:
+    """Ops in focus always stay. Those to keep `apart` may be hidden, but are not inlined."""
+    wanted = options.constants or ("show" if medium is Medium.DATA else "inline")
+    if wanted == "hide":
+        return constants.hide_constants(program, focused)
+    if wanted == "inline":
+        return constants.inline_constants(program, focused | apart)
+    return program
+
+
+def _folded(program: Program, options: Options, medium: Medium) -> Program:
+    if any(op.frames for op in all_ops(program)):
+        if options.fold is not None:
+            warn("this program was stored folded, so --fold does nothing")
+        return program  # folding again would lose its repeats
+    fold = options.fold
+    if fold is None:
+        fold = "none" if medium is Medium.DATA or options.focus else "auto"
+    if fold == "auto":
+        return overview(program)
+    if isinstance(fold, int):
+        return fold_scopes(program, fold + _chosen_depth(program, options))
+    # Even when nothing is folded, a picture has frames round its modules.
+    return fold_scopes(program, None) if medium is Medium.PICTURE else program
+
+
+def _chosen_depth(program: Program, options: Options) -> int:
+    """Inside a chosen scope, a fold's depth counts from that scope."""
+    if not options.scope:
+        return 0
+    return len(common_scope(op.scope for op in program.functions[0].ops if op.scope))

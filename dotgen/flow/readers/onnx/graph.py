@@ -1,0 +1,210 @@
+"""Turns the graphs and functions of a decoded model into a Program."""
+
+from __future__ import annotations
+
+from typing import Optional
+
+from ...ir.graph import UniqueNames
+from ...model import CAPTURED, MAX_DEPTH, Function, GraphError, Op, Program, Value
+from . import values
+from .operands import operand_names
+from .protobuf import Message
+from .scopes import merge_repeated_calls, node_scope
+
+_Source = Optional[tuple[Op, int]]  # a Ref from before ids are settled
+_DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
+_NAME = 200  # characters of an owner's name that each of its bodies repeats
+
+
+def read_model(model: Message) -> Program:
+    return _Model(model).program
+
+
+def _domain(proto: Message) -> str:
+    domain: str = proto.get("domain", "")
+    return "" if domain == "ai.onnx" else domain
+
+
+def _function_key(proto: Message, name: str) -> tuple[str, str, str]:
+    return _domain(proto), name, proto.get("overload", "")
+
+
+class _Model:
+    def __init__(self, model: Message) -> None:
+        if "graph" not in model:
+            raise GraphError("no graph in the model: it is truncated, or is not an ONNX model")
+        self.program = Program()
+        self.names = UniqueNames()
+        main = self.names.claim("main")
+        self.local_functions: dict[tuple[str, str, str], str] = {}
+        functions = model.get("functions", ())
+        for index, function in enumerate(functions):
+            name = function.get("name", "")
+            if _function_key(function, name) in self.local_functions:
+                raise GraphError(f"function {index}: {name!r} is defined twice")
+            self.local_functions[_function_key(function, name)] = self.names.claim(name or "?")
+
+        _Graph(self, main, None).read(model["graph"])
+        for function, name in zip(functions, self.local_functions.values()):
+            # A function is a graph whose inputs and outputs are bare names.
+            ends = {k: [{"name": n} for n in function.get(k, ())] for k in ("input", "output")}
+            _Graph(self, name, None).read({**function, **ends})
+
+
+class _Graph:
+    """Turns one graph into a Function, and its subgraphs into further ones."""
+
+    def __init__(self, model: _Model, name: str, outer: _Graph | None) -> None:
+        self.model, self.outer = model, outer
+        self.depth: int = outer.depth + 1 if outer else 0
+        self.function = Function(name)
+        self.types: dict[str, Message] = {}
+        self.sources: dict[str, tuple[Op, int]] = {}
+        self.captured: list[Op] = []
+        model.program.functions.append(self.function)
+
+    def error(self, place: str, cause: str) -> GraphError:
+        where = "" if self.function.name == "main" else f" of {self.function.name!r}"
+        return GraphError(f"{place}{where}: {cause}")
+
+    def read(self, graph: Message) -> None:
+        for key in ("value_info", "output", "input"):
+            for info in graph.get(key, ()):
+                if info.get("type"):
+                    self.types[info.get("name", "")] = info["type"]
+        inputs, constants = self.inputs_and_initializers(graph)
+
+        # Every value is defined before any is looked up, so the order of nodes does not matter.
+        nodes = graph.get("node", ())
+        places = [f"node {i} ({n.get('name') or n.get('op_type')!r})" for i, n in enumerate(nodes)]
+        ops = [self.node(node, place) for node, place in zip(nodes, places)]
+        operands = []
+        for op, node, place in zip(ops, nodes, places):
+            operands.append(self.operands(op, node, place))
+        for index, info in enumerate(graph.get("output", ())):
+            name = info.get("name", "")
+            ops.append(Op(name, "Output", role="output", name=name))
+            operands.append([self.find(name, f"output {index}")])
+
+        # Ids come last, so that no node takes the name of a captured value.
+        self.function.ops = inputs + self.captured + constants + ops
+        ids = UniqueNames()
+        for op in self.function.ops:
+            op.id = ids.claim(op.id)
+            if op.name == op.id and op.role != "output":
+                op.name = None
+        for op, sources in zip(ops, operands):
+            op.inputs = tuple(source and (source[0].id, source[1]) for source in sources)
+        merge_repeated_calls(self.function.ops)
+
+    def inputs_and_initializers(self, graph: Message) -> tuple[list[Op], list[Op]]:
+        weights = [(t, values.tensor_value(t)) for t in graph.get("initializer", ())]
+        for sparse in graph.get("sparse_initializer", ()):
+            weights.append((sparse.get("values", {}), values.sparse_value(sparse)))
+        constants = []
+        for index, (tensor, value) in enumerate(weights):
+            value.name = tensor.get("name", "")
+            constants.append(self.leaf("Initializer", "constant", value, f"initializer {index}"))
+        initialized = set(self.sources)
+        inputs = [
+            self.leaf("Input", "input", self.value(info.get("name", "")), f"input {index}")
+            for index, info in enumerate(graph.get("input", ()))
+            if info.get("name") not in initialized
+        ]
+        return inputs, constants
+
+    def value(self, name: str) -> Value:
+        value = values.typed_value(self.types[name]) if name in self.types else Value()
+        value.name = name or None
+        return value
+
+    def leaf(self, op_type: str, role: str, value: Value, place: str) -> Op:
+        if not value.name:
+            raise self.error(place, "it has no name")
+        return self.define(Op(value.name, op_type, outputs=(value,), role=role), place)
+
+    def define(self, op: Op, place: str) -> Op:
+        for index, value in enumerate(op.outputs):
+            if value.name in self.sources:
+                raise self.error(place, f"the value {value.name!r} is defined twice")
+            if value.name:
+                self.sources[value.name] = op, index
+        return op
+
+    def find(self, name: str, place: str) -> tuple[Op, int]:
+        """The producer of a value, which is captured here if it belongs to an enclosing graph."""
+        between = []
+        graph = self
+        while name not in graph.sources:
+            between.append(graph)
+            if graph.outer is None:
+                raise self.error(place, f"it reads {name!r}, which nothing defines")
+            graph = graph.outer
+        producer, index = graph.sources[name]
+        value = producer.outputs[index]
+        for graph in between:
+            copy = Value(value.dtype, value.shape, name)
+            graph.captured.append(graph.leaf(CAPTURED, "input", copy, place))
+        return self.sources[name]
+
+    def node(self, node: Message, place: str) -> Op:
+        op_type, name = node.get("op_type"), node.get("name") or None
+        if not op_type:
+            raise self.error(place, "it has no operator type")
+        outputs = tuple(self.value(output) for output in node.get("output", ()))
+        first_output = next((value.name for value in outputs if value.name), None)
+        op = Op(name or first_output or op_type, op_type, outputs=outputs, name=name)
+
+        callee = self.model.local_functions.get(_function_key(node, op_type))
+        standard = callee is None and not _domain(node)
+        if callee is not None:
+            op.bodies["calls"] = callee
+        elif not standard:
+            op.attrs["domain"] = _domain(node)
+        elif op_type == "Constant":
+            op.role = "constant"
+        op.scope, op.scope_types = node_scope(node, is_call=callee is not None)
+        if len(op.scope) > MAX_DEPTH:
+            raise self.error(place, f"its modules are nested more than {MAX_DEPTH} deep")
+        if standard:
+            op.input_names = operand_names(op_type, len(node.get("input", ())))
+
+        for attribute in sorted(node.get("attribute", ()), key=lambda a: a.get("name", "")):
+            key = attribute.get("name", "")
+            constant = values.constant_value(attribute) if op.role == "constant" else None
+            if constant is not None and len(outputs) == 1:
+                constant.name = outputs[0].name
+                op.outputs = (constant,)
+            elif standard and key in _DTYPE_ATTRIBUTES and attribute.get("i"):
+                op.attrs[key] = values.dtype_name(attribute["i"])
+            elif values.holder(attribute) not in ("g", "graphs") or attribute.get("ref_attr_name"):
+                op.attrs[key] = values.attribute_value(attribute)
+        return self.define(op, place)
+
+    def operands(self, op: Op, node: Message, place: str) -> list[_Source]:
+        """Find what the node reads, itself or through its subgraphs, which are read here."""
+        sources = [self.find(name, place) if name else None for name in node.get("input", ())]
+        captured: dict[str, None] = {}
+        for purpose, graph in _subgraphs(node):
+            if self.depth == MAX_DEPTH:
+                raise self.error(place, f"graphs are nested more than {MAX_DEPTH} deep")
+            if purpose in op.bodies:
+                raise self.error(place, f"the attribute {purpose!r} is defined twice")
+            op.bodies[purpose] = self.model.names.claim(f"{op.id[-_NAME:]}.{purpose}")
+            body = _Graph(self.model, op.bodies[purpose], self)
+            body.read(graph)
+            captured.update((capture.outputs[0].name or "", None) for capture in body.captured)
+        names = [*(op.input_names or [""] * len(sources)), *["captured"] * len(captured)]
+        op.input_names = tuple(names) if any(names) else ()
+        return sources + [self.sources[name] for name in captured]
+
+
+def _subgraphs(node: Message) -> list[tuple[str, Message]]:
+    found = []
+    for attribute in node.get("attribute", ()):
+        name = attribute.get("name", "")[:_NAME]
+        if "g" in attribute:
+            found.append((name, attribute["g"]))
+        for index, graph in enumerate(attribute.get("graphs", ())):
+            found.append((f"{name}[{index}]", graph))
+    return sorted(found, key=lambda pair: pair[0] != "then_branch")

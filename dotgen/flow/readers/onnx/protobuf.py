@@ -1,0 +1,144 @@
+"""A reader of protobuf's wire format that seeks over whatever the schema does not ask for."""
+
+from __future__ import annotations
+
+import io
+import struct
+from collections.abc import Mapping
+from typing import Any, BinaryIO, NamedTuple
+
+from ...model import GraphError
+
+
+class Field(NamedTuple):
+    name: str
+    kind: str  # "int", "float", "double", "text", "bytes", or the name of a message
+    repeated: bool = False
+    limit: int | None = None  # in bytes; a longer value is not read, and `Skipped` stands for it
+
+
+class Skipped(NamedTuple):
+    size: int
+
+
+Message = dict[str, Any]  # only the fields that are present
+Schema = Mapping[str, Mapping[int, Field]]
+
+_VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
+_WIRE_TYPES = {"int": _VARINT, "double": _FIXED64, "float": _FIXED32}
+_WIDTHS = {_FIXED64: 8, _FIXED32: 4}
+_CHUNK = 1 << 16
+_HEADER = 20  # a key and a length: two varints of ten bytes at most
+
+
+def decode(file: BinaryIO, schema: Schema, root: str, max_depth: int) -> Message:
+    """Read a whole seekable file as one message of the type `root`."""
+    size = file.seek(0, io.SEEK_END)
+    return _Decoder(file, size, schema).message(root, 0, size, max_depth)
+
+
+def text(raw: bytes) -> str:
+    return raw.decode("utf-8", "backslashreplace")
+
+
+def _varint(data: bytes, index: int, base: int) -> tuple[int, int]:
+    """The signed 64-bit number at `index`, and the index after it. `base` is data's offset."""
+    number = 0
+    for count, byte in enumerate(data[index : index + 10]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return (number + 2**63) % 2**64 - 2**63, index + count + 1
+    raise GraphError(f"byte {base + index}: a number does not end; the file is damaged")
+
+
+def _numbers(kind: str, data: bytes, base: int) -> list[Any]:
+    if kind == "int":
+        numbers, index = [], 0
+        while index < len(data):
+            number, index = _varint(data, index, base)
+            numbers.append(number)
+        return numbers
+    count, rest = divmod(len(data), _WIDTHS[_WIRE_TYPES[kind]])
+    if rest:
+        raise GraphError(f"byte {base}: {len(data)} bytes are not a whole number of {kind}s")
+    return list(struct.unpack(f"<{count}{kind[0]}", data))
+
+
+class _Decoder:
+    """Moves forward through the file, holding one chunk of it at a time."""
+
+    def __init__(self, file: BinaryIO, size: int, schema: Schema) -> None:
+        self.file, self.size, self.schema = file, size, schema
+        self.chunk, self.base = b"", 0
+
+    def hold(self, position: int, count: int) -> int:
+        """Have `count` bytes from `position` in the chunk, and return their index in it."""
+        index = position - self.base
+        if index + count > len(self.chunk):
+            # Keeping the tail avoids seeking backwards, which restarts a compressed stream.
+            tail = self.chunk[index:]
+            self.file.seek(position + len(tail))
+            # Zeros after the end let a header be parsed first and checked against it afterwards.
+            self.chunk = (tail + self.file.read(max(count, _CHUNK))).ljust(count, b"\0")
+            self.base, index = position, 0
+        return index
+
+    def message(self, kind: str, position: int, end: int, depth: int) -> Message:
+        if depth == 0:
+            raise GraphError(f"byte {position}: graphs or types are nested too deeply")
+        fields = self.schema[kind]
+        result: Message = {}
+        while position < end:
+            place = position
+            index = self.hold(position, _HEADER)
+            chunk, base = self.chunk, self.base
+            key, number = chunk[index], chunk[index + 1]
+            wire = key & 7
+            if (key | number) < 0x80 and wire in (_VARINT, _SIZED):  # nearly every field
+                index += 2
+            else:
+                key, index = _varint(chunk, index, base)
+                if wire in (_VARINT, _SIZED):
+                    number, index = _varint(chunk, index, base)
+                else:
+                    number = _WIDTHS.get(wire, -1)
+            size = 0 if wire == _VARINT else number
+            start = base + index
+            position = start + size
+            if key < 8 or size < 0:
+                raise GraphError(f"byte {place}: not a protobuf field; the file is damaged")
+            if position > end:
+                cause = "truncated" if end == self.size else "damaged"
+                raise GraphError(
+                    f"byte {place}: a field of {kind} needs {position - end} more bytes than"
+                    f" there are; the file is {cause}"
+                )
+
+            field = fields.get(key >> 3)
+            if field is None:
+                continue
+            name, inner, repeated, limit = field
+            if wire != _WIRE_TYPES.get(inner, _SIZED) and not (repeated and wire == _SIZED):
+                raise GraphError(f"byte {place}: {kind}.{name} has the wrong type")
+            values: list[Any]
+            if wire == _VARINT:
+                values = [number]
+            elif inner in self.schema:
+                values = [self.message(inner, start, position, depth - 1)]
+            elif limit is not None and size > limit:
+                values = [Skipped(size)]
+            else:
+                index = self.hold(start, size)
+                data = self.chunk[index : index + size]
+                if inner in _WIRE_TYPES:
+                    values = _numbers(inner, data, start)
+                else:
+                    values = [text(data) if inner == "text" else data]
+
+            if not repeated:
+                result[name] = values[0]
+            elif name not in result:
+                result[name] = values
+            elif limit is None or len(result[name]) <= limit:  # weights need not be packed
+                result[name] += values
+        return result

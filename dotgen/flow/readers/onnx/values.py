@@ -1,0 +1,140 @@
+"""ONNX types, tensors and attributes as values of the model."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ...model import Dim, Value
+from .. import tensors
+from .protobuf import Message, Skipped, text
+from .schema import is_small
+
+# fmt: off
+_DTYPES = dict(enumerate((
+    "f32", "u8", "i8", "u16", "i16", "i32", "i64", "string", "bool", "f16", "f64", "u32", "u64",
+    "c64", "c128", "bf16", "f8_e4m3fn", "f8_e4m3fnuz", "f8_e5m2", "f8_e5m2fnuz", "u4", "i4",
+    "f4_e2m1", "f8_e8m0", "u2", "i2", "f6_e2m3", "f6_e3m2",
+), start=1))
+# Which field holds an attribute, by the number of its type.
+_HOLDERS = dict(enumerate((
+    "f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "graphs",
+    "sparse_tensor", "sparse_tensors", "tp", "type_protos",
+), start=1))
+# fmt: on
+_INTEGER_FIELDS = {"i64": "int64_data", "u32": "uint64_data", "u64": "uint64_data"}
+_LITERAL_DTYPES = {"f": "f32", "i": "i64", "s": "string"}
+
+
+def dtype_name(code: int) -> str | None:
+    return _DTYPES.get(code, f"type {code}") if code else None
+
+
+def typed_value(proto: Message) -> Value:
+    """The value that a TypeProto describes."""
+    tensor = proto.get("tensor_type", proto.get("sparse_tensor_type"))
+    if tensor is not None:
+        dims = tensor["shape"].get("dim", ()) if "shape" in tensor else None
+        shape = None if dims is None else tuple(map(_dim, dims))
+        return Value(dtype_name(tensor.get("elem_type", 0)), shape)
+    for word in ("sequence", "optional"):
+        if f"{word}_type" in proto:
+            item = typed_value(proto[f"{word}_type"].get("elem_type", {}))
+            return Value(f"{word}<{tensors.describe(item)}>")
+    if "map_type" in proto:
+        key = dtype_name(proto["map_type"].get("key_type", 0)) or "?"
+        item = typed_value(proto["map_type"].get("value_type", {}))
+        return Value(f"map<{key}, {tensors.describe(item)}>")
+    return Value()
+
+
+def _dim(dim: Message) -> Dim:
+    size: int = dim.get("dim_value", -1)  # some exporters do write -1 for "unknown"
+    return size if size >= 0 else dim.get("dim_param") or None
+
+
+def _shape(tensor: Message) -> tuple[Dim, ...]:
+    return tuple(size if size >= 0 else None for size in tensor.get("dims", ()))
+
+
+def tensor_value(tensor: Message) -> Value:
+    dims = tensor.get("dims", [])
+    value = Value(dtype_name(tensor.get("data_type", 0)), _shape(tensor))
+    for entry in tensor.get("external_data", ()):
+        if entry.get("key") == "location":
+            value.notes["external_data"] = entry.get("value", "")
+    if value.dtype and is_small(dims) and not value.notes:
+        elements = _elements(tensor, value.dtype)
+        if elements is not None and len(elements) == (0 if 0 in dims else math.prod(dims)):
+            value.data = elements if dims else elements[0]
+    return value
+
+
+def sparse_value(sparse: Message) -> Value:
+    dtype = dtype_name(sparse.get("values", {}).get("data_type", 0))
+    return Value(dtype, _shape(sparse), notes={"sparse": True})
+
+
+def _elements(tensor: Message, dtype: str) -> list[Any] | None:
+    if "raw_data" in tensor:
+        raw = tensor["raw_data"]
+        return None if isinstance(raw, Skipped) else tensors.unpack(dtype, raw)
+    field = {"f32": "float_data", "f64": "double_data", "string": "string_data"}.get(dtype)
+    items = tensor.get(field or _INTEGER_FIELDS.get(dtype, "int32_data"), [])
+    if any(isinstance(item, Skipped) for item in items):
+        return None
+    if field is None:
+        return tensors.from_bits(dtype, items)
+    return [text(item) if dtype == "string" else tensors.number(dtype, item) for item in items]
+
+
+def holder(attribute: Message) -> str | None:
+    """The name of the field that holds this attribute. The oldest files state no type."""
+    stated = _HOLDERS.get(attribute.get("type", 0))
+    return stated or next((name for name in _HOLDERS.values() if name in attribute), None)
+
+
+def attribute_value(attribute: Message) -> Any:
+    """An attribute that is not a graph, as JSON."""
+    if attribute.get("ref_attr_name"):
+        return "@" + attribute["ref_attr_name"]  # as ONNX's own text spells a caller's attribute
+    field = holder(attribute)
+    if field is None:
+        return None
+    if field in ("floats", "ints", "strings", "tensors", "sparse_tensors", "type_protos"):
+        return [_item(field, item) for item in attribute.get(field, ())]
+    # Writers built from onnx.proto3 leave out a zero or an empty string.
+    return _item(field, attribute.get(field, {"f": 0.0, "i": 0, "s": b""}.get(field, {})))
+
+
+def _item(field: str, item: Any) -> Any:
+    if isinstance(item, Skipped):
+        return f"<{item.size} bytes>"
+    if isinstance(item, bytes):
+        return text(item)
+    if isinstance(item, float):
+        return tensors.number("f32", item)
+    if isinstance(item, int):
+        return item
+    if field in ("tp", "type_protos"):
+        return tensors.describe(typed_value(item))
+    value = sparse_value(item) if field.startswith("sparse") else tensor_value(item)
+    return tensors.describe(value) if value.data is None else value.data
+
+
+def constant_value(attribute: Message) -> Value | None:
+    """What a Constant node with this attribute yields, unless a caller decides that."""
+    field = holder(attribute)
+    if attribute.get("ref_attr_name") or field is None:
+        return None
+    if field == "t":
+        return tensor_value(attribute.get(field, {}))
+    if field == "sparse_tensor":
+        return sparse_value(attribute.get(field, {}))
+    if field in _LITERAL_DTYPES:
+        return Value(_LITERAL_DTYPES[field], (), data=attribute_value(attribute))
+    if field in ("floats", "ints", "strings"):
+        count = len(attribute.get(field, ()))
+        data = attribute_value(attribute) if is_small([count]) else None
+        return Value(_LITERAL_DTYPES[field[0]], (count,), data=data)
+    return None

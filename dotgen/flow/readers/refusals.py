@@ -1,0 +1,54 @@
+"""Say what a source is, once no reader has taken it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..ir.files import GZIP, Content
+
+_EXPORT = (
+    "which dotgen never loads; export the graph with torch.onnx.export, "
+    "or pass torch.export.export(model, args) to flow.draw in Python"
+)
+# Each pattern matches at the start of a file.
+_BINARY_KINDS = (
+    (rb"\x80[\x02-\x05]|\(dp\d|c[\w.]+\n\w+\n", f"this is a pickle or checkpoint, {_EXPORT}"),
+    (rb"PK\x03\x04", f"this is a zip archive, such as a torch checkpoint, {_EXPORT}"),
+    (rb'.{4}\0{4}\{"|GGUF|\x89HDF|\x93NUMPY', f"this is a checkpoint of weights, {_EXPORT}"),
+    (rb"mg[be]", "this is a MegEngine model; dump its graph as JSON, as its profiler does"),
+    (GZIP, "it is gzipped twice; unzip it once"),
+)
+_TEXT_KINDS = (
+    (
+        r"\Aversion https://git-lfs",
+        "this is a Git LFS pointer, not the file itself; run `git lfs pull`",
+    ),
+    (
+        r"(?im)^\s*(strict\s+)?(di)?graph\b[^{]*\{",
+        "this is a DOT file, which dotgen writes but does not read; use `dot`",
+    ),
+)
+
+
+def of_binary_file(content: Content) -> str | None:
+    found = (why for start, why in _BINARY_KINDS if re.match(start, content.head, re.DOTALL))
+    return next(found, None)
+
+
+def of_text_file(content: Content) -> str | None:
+    return next((why for pattern, why in _TEXT_KINDS if re.search(pattern, content.text)), None)
+
+
+def of_document(document: dict[str, Any]) -> str | None:
+    if "nodes" in document:
+        return "this is node-link JSON, not a computation graph; see node_link.to_graph"
+    if any(hasattr(value, "dtype") for value in document.values()):
+        return "these are weights, not a graph; export the model with torch.export.export"
+    return None
+
+
+def of_object(source: object) -> str | None:
+    if hasattr(source, "named_modules"):
+        return "trace it first, with torch.export.export or torch.fx.symbolic_trace"
+    return None

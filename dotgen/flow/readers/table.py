@@ -1,0 +1,119 @@
+"""The table of readers, and `load`, which finds the one for a source."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ..ir import files
+from ..ir.check import checked
+from ..ir.interface import note_positions
+from ..ir.spelling import either, quoted
+from ..model import GraphError, Program
+from . import megengine, onnx, refusals, stored, tvm
+from .torch import fx
+
+_SHOWN_START = 20  # characters of a file that nothing reads
+
+
+class Takes(enum.Enum):
+    FILE = enum.auto()  # recognised by its first bytes, and read from a seekable file
+    JSON = enum.auto()  # a parsed object
+    OBJECT = enum.auto()  # a framework's own
+
+
+class Reader(NamedTuple):
+    title: str  # for messages and --help
+    takes: Takes
+    recognises: Callable[[Any], bool]
+    read: Callable[[Any], Program]
+    source: str | None  # becomes Program.source; None if the input states its own
+    has_signature: bool = True  # whether the order of its inputs and outputs means anything
+
+
+READERS = (
+    Reader("dotgen", Takes.JSON, stored.recognises_json, stored.read_json, None, False),
+    Reader(
+        "MegEngine", Takes.JSON, megengine.recognises_json, megengine.read_json, "megengine", False
+    ),
+    Reader("torch.fx", Takes.OBJECT, fx.recognises, fx.read, "torch.fx"),
+    Reader("ONNX", Takes.FILE, onnx.recognises_file, onnx.read_file, "onnx"),
+    Reader("ONNX", Takes.OBJECT, onnx.recognises, onnx.read, "onnx"),
+    Reader("TVM", Takes.JSON, tvm.recognises_json, tvm.read_json, "tvm"),
+    Reader("TVM", Takes.OBJECT, tvm.recognises, tvm.read, "tvm"),
+)
+
+
+def load(source: object) -> Program:
+    """Read a graph into a checked `Program`, with each op after its inputs.
+
+    `source` is a path, a `Program`, a parsed JSON document, a torch.fx `Graph`, `GraphModule` or
+    `ExportedProgram`, an ONNX `ModelProto` or a TVM `IRModule`. It is never run or changed.
+    Anything that cannot be read raises `GraphError`.
+    """
+    if isinstance(source, (str, os.PathLike)):
+        with files.opened(os.fsdecode(source)) as content:
+            return to_program(parse(content))
+    if isinstance(source, Program):
+        return checked(source)
+    if isinstance(source, dict):
+        return to_program(source)
+    if reader := _reader_of(Takes.OBJECT, source):
+        return _read(reader, source)
+    kinds = either(titles(Takes.OBJECT))
+    advice = refusals.of_object(source) or f"pass a path, a Program, or a {kinds} graph"
+    raise GraphError(f"cannot read a {type(source).__name__}: {advice}")
+
+
+def parse(content: files.Content) -> Any:
+    """The checked program in a binary file, or the document in a JSON file."""
+    try:
+        if content.is_json():
+            return content.json()
+        if reader := _reader_of(Takes.FILE, content.head):
+            with content.seekable() as file:
+                return _read(reader, file)
+        kinds, start = either(titles(Takes.FILE)), quoted(content.text[:_SHOWN_START])
+        unknown = f"it is neither {kinds} nor a JSON object: it starts with {start}"
+        raise GraphError(refusals.of_text_file(content) or unknown)
+    except GraphError:
+        # A file of weights may start like JSON or ONNX by chance, so it is named only now.
+        if cause := refusals.of_binary_file(content):
+            raise GraphError(cause) from None
+        raise
+
+
+def to_program(parsed: Any) -> Program:
+    """Finish reading what `parse` returned."""
+    if isinstance(parsed, Program):
+        return parsed
+    if not isinstance(parsed, dict):
+        raise GraphError("this JSON is a list, not a graph")
+    if reader := _reader_of(Takes.JSON, parsed):
+        return _read(reader, parsed)
+    kinds = either([*titles(Takes.JSON), "node-link"])
+    unknown = f"this JSON is not a {kinds} graph: its keys are {quoted(list(parsed))}"
+    raise GraphError(refusals.of_document(parsed) or unknown)
+
+
+def is_node_link(parsed: object) -> bool:
+    """TVM's documents also have `nodes`, so the readers are ruled out first."""
+    return isinstance(parsed, dict) and "nodes" in parsed and not _reader_of(Takes.JSON, parsed)
+
+
+def titles(*takes: Takes) -> list[str]:
+    return list(dict.fromkeys(reader.title for reader in READERS if reader.takes in takes))
+
+
+def _reader_of(takes: Takes, source: object) -> Reader | None:
+    return next((r for r in READERS if r.takes is takes and r.recognises(source)), None)
+
+
+def _read(reader: Reader, source: object) -> Program:
+    program = reader.read(source)
+    if reader.has_signature:
+        note_positions(program)
+    return checked(replace(program, source=reader.source or program.source))

@@ -1,0 +1,1 @@
+"""torch.fx graphs, read without importing torch."""

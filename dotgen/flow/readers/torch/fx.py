@@ -1,0 +1,363 @@
+"""torch.fx: a Graph, GraphModule or ExportedProgram, read without importing torch."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ...ir.graph import UniqueNames
+from ...model import MAX_DEPTH, Function, GraphError, Op, Program, Ref, Value
+from . import places, values
+
+_LIFTED = {
+    "PARAMETER": "Parameter",
+    "BUFFER": "Buffer",
+    "CONSTANT_TENSOR": "Constant",
+    "CUSTOM_OBJ": "Constant",
+}
+_PURPOSES = {
+    "cond": ("true", "false"),
+    "while_loop": ("cond", "body"),
+    "autograd_function_apply": ("forward", "backward"),
+    "flex_attention": ("score_mod", "mask_mod"),
+}
+_TRACED_CONSTANT = re.compile(r"_tensor_constant\d+|lifted_tensor_\d+")
+_AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
+_ON_NODE = re.compile(r" on node '\w+'$")
+
+
+@dataclass
+class _Graph:
+    """One graph of the source, and the module in which its targets are looked up."""
+
+    name: str
+    nodes: list[Any]
+    module: Any
+    depth: int = 0
+    exported: Any = None  # the ExportedProgram, for the entry graph only
+
+
+def recognises(source: object) -> bool:
+    return _graph_of(source) is not None
+
+
+def read(source: Any) -> Program:
+    if not recognises(source):
+        raise GraphError(
+            f"expected a torch.fx Graph, GraphModule or ExportedProgram, "
+            f"not {type(source).__name__}"
+        )
+    graphs, children = _find_graphs(source)
+    paths = places.Paths(node for graph in graphs for node in graph.nodes)
+    return Program([_Reader(graph, children, paths).function() for graph in graphs])
+
+
+def _graph_of(source: object) -> Any:
+    try:
+        held = getattr(source, "graph", None)
+    except RuntimeError:  # a TorchScript module with no `forward`
+        return None
+    for candidate in (source, held):
+        if all(hasattr(type(candidate), name) for name in ("nodes", "owning_module")):
+            return candidate
+    return None
+
+
+def _find_graphs(source: Any) -> tuple[list[_Graph], dict[Any, str]]:
+    """Every graph once, the entry first; and the function that each referring node names."""
+    entry = _graph_of(source)
+    exported = source if hasattr(source, "graph_signature") and source is not entry else None
+    module = entry.owning_module if source is entry else getattr(source, "graph_module", source)
+    if hasattr(source, "named_modules"):  # its own child could be called `graph_module`
+        module, exported = source, None
+    names = UniqueNames()
+    graphs = [_Graph(names.claim("main"), list(entry.nodes), module, exported=exported)]
+    seen = {id(entry): "main"}
+    children = {}
+    for graph in graphs:  # grows as it goes
+        for node in graph.nodes:
+            if node.op not in ("get_attr", "call_module"):
+                continue
+            child = _look_up(graph.module, node.target)[0]
+            body = _graph_of(child)
+            if body is None:
+                continue
+            if id(body) not in seen:
+                if graph.depth >= MAX_DEPTH:
+                    raise GraphError(f"graph modules are nested more than {MAX_DEPTH} deep")
+                seen[id(body)] = name = names.claim(node.target)
+                graphs.append(_Graph(name, list(body.nodes), child, graph.depth + 1))
+            children[node] = seen[id(body)]
+    return graphs, children
+
+
+def _look_up(module: Any, path: str) -> tuple[Any, str]:
+    """What a dotted path names, and in which registry. `getattr` could run a property."""
+    thing, registry = module, ""
+    for name in path.split("."):
+        state = getattr(thing, "__dict__", {})
+        registries = ("_parameters", "_buffers", "_modules")
+        registry = next((key for key in registries if name in state.get(key, ())), "")
+        thing = state[registry][name] if registry else state.get(name)
+    return thing, registry
+
+
+class _Reader:
+    """Turns one graph into one function."""
+
+    def __init__(self, graph: _Graph, children: dict[Any, str], paths: places.Paths) -> None:
+        self.graph = graph
+        self.children = children
+        self.paths = paths
+        self.signature = getattr(graph.exported, "graph_signature", None)
+        self.specs = {spec.arg.name: spec for spec in getattr(self.signature, "input_specs", ())}
+        self.nodes = {node.name: node for node in graph.nodes}
+
+    def function(self) -> Function:
+        function = Function(self.graph.name)
+        for node in self.graph.nodes:
+            try:
+                function.ops.append(self.op(node))
+            except GraphError as error:
+                raise GraphError(f"node {node.name!r} of {function.name!r}: {error}") from None
+        return function
+
+    def op(self, node: Any) -> Op:
+        if self.nodes[node.name] is not node:
+            raise GraphError("another node has the same name")
+        op = Op(node.name, "", outputs=_outputs(node), kind=node.op, origin=places.origin(node))
+        op.notes["target"] = _target(node.target)
+        if node.op == "placeholder":
+            self.placeholder(node, op)
+        elif node.op == "get_attr":
+            self.attribute(node, op)
+        elif node.op == "output":
+            self.output(node, op)
+        else:
+            self.call(node, op)
+        original = node.meta.get("original_target", getattr(node, "original_target", None))
+        if original is not None:
+            op.notes["original_target"] = _target(original)
+        line = places.source_line(node)
+        if line is not None:
+            op.notes["source"] = line
+        return op
+
+    def placeholder(self, node: Any, op: Op) -> None:
+        op.type, op.role = "Input", "input"
+        if node.args:
+            self.operands(op, [("default", node.args[0])])
+        if self.graph.depth:  # a body's inputs match its caller's operands, weights or not
+            return
+        spec, source = self.specs.get(node.name), places.expression(node)
+        example = values.example(node)
+        if spec is not None and spec.kind.name in _LIFTED:
+            op.type, op.role, op.name = _LIFTED[spec.kind.name], "constant", spec.target
+            if op.type == "Constant":
+                op.outputs[0].data = values.small_data(self.graph.exported.constants.get(op.name))
+        elif spec is not None:
+            op.outputs[0].scratch = spec.kind.name == "TOKEN"
+        elif values.is_parameter(example) or _lifted_parameter(self.graph.module, op):
+            op.type, op.role = "Parameter", "constant"
+        elif source is not None and values.is_tensor(example) and self.paths.is_state(source):
+            op.type, op.role = "Buffer" if "._buffers[" in source else "Constant", "constant"
+        if source is not None and op.name is None:
+            op.name = self.paths.clean(source) if op.role == "constant" else None
+            op.name = op.name or places.input_name(source)
+
+    def attribute(self, node: Any, op: Op) -> None:
+        thing, registry = _look_up(self.graph.module, node.target)
+        op.type, op.role, op.name = "Constant", "constant", node.target
+        op.notes["code"] = f"{node.name} = self.{node.target}"
+        if values.is_parameter(values.example(node) if thing is None else thing):
+            op.type = "Parameter"
+        elif registry == "_buffers" and not _TRACED_CONSTANT.search(node.target):
+            op.type = "Buffer"  # GraphModule also files the tracer's own constants as buffers
+        if node in self.children:
+            op.outputs = [Value("graph")]
+        elif thing is not None and values.example(node) is None:
+            op.outputs = _values(thing)
+        if op.type == "Constant":
+            op.outputs[0].data = values.small_data(thing)
+
+    def output(self, node: Any, op: Op) -> None:
+        op.type, op.role, op.outputs = "Output", "output", []
+        result = node.args[0] if node.args else None
+        self.operands(op, [("arg0", result)])
+        op.notes["code"] = f"return {values.code(result)}"
+        keyed = isinstance(result, dict)
+        op.input_names = [path.removeprefix("arg0") if keyed else "" for path in op.input_names]
+        results = [leaf for _, leaf in values.leaves("arg0", result)]
+        specs = getattr(self.signature, "output_specs", ())
+        if len(specs) == len(results):  # unless a pass has outrun the signature
+            pairs = zip(specs, results)
+            op.input_names = [_meaning(spec) for spec, leaf in pairs if values.is_node(leaf)]
+
+    def call(self, node: Any, op: Op) -> None:
+        target, args, kwargs = node.target, node.args, node.kwargs
+        while isinstance(target, functools.partial):
+            args, kwargs = target.args + args, {**target.keywords, **kwargs}
+            target = target.func
+        op.type = values.callable_name(target)
+        schema = getattr(target, "_schema", None) if values.is_operator(target) else None
+        names = [argument.name for argument in getattr(schema, "arguments", ())]
+        names += [f"arg{index}" for index in range(len(names), len(args))]
+        operands = self.operands(op, [*zip(names, args), *kwargs.items()])
+        if isinstance(op.attrs.get("assert_msg"), str):  # export names a node in its messages
+            op.attrs["assert_msg"] = _ON_NODE.sub("", op.attrs["assert_msg"])
+        if (target is operator.getitem or target is operator.setitem) and len(args) > 1:
+            if isinstance(args[1], tuple) and "arg1" in op.attrs:
+                op.attrs["arg1"] = values.subscript(args[1])
+            elif target is operator.getitem and values.is_node(args[0]):
+                op.inputs = [_element(*args[:2]), *op.inputs[1:]]
+
+        stack = places.module_stack(node)
+        if node.op == "call_module":
+            stack = self.module(node, op, stack)
+        op.scope, op.scope_types = self.paths.scope(stack)
+
+        purposes, spare = list(_PURPOSES.get(op.type, ())), UniqueNames()
+        for operand in operands:
+            if operand.op == "get_attr" and operand in self.children:
+                purpose = spare.claim(purposes.pop(0) if purposes else "body")
+                op.bodies[purpose] = self.children[operand]
+
+        if schema.is_mutable if schema is not None else _mutates(op, target, args, kwargs):
+            op.notes["mutates"] = True
+        op.notes["code"] = _code(node, op.notes["target"], args, kwargs)
+
+    def module(self, node: Any, op: Op, stack: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Fill in what a called module tells, and return a stack that ends with that module."""
+        module = _look_up(self.graph.module, node.target)[0]
+        path, cls = stack[-1] if stack else ("", "")
+        listed = f".{self.paths.clean(path)}".endswith(f".{node.target}")
+        if module is None:  # a bare Graph
+            op.type = cls if listed and cls else "Module"
+        else:
+            op.type = type(module).__name__
+        if node in self.children:
+            op.bodies["body"] = self.children[node]
+        else:
+            op.attrs = {**_settings(module), **op.attrs}
+        # compile flattens targets, so there only the class shows that the entry is this module.
+        if listed or (cls == op.type and path != self.paths.clean(path)):
+            return stack
+        # A node that a pass inserted may carry its neighbour's stack.
+        owners = [entry for entry in stack if node.target.startswith(entry[0] + ".")]
+        return [*owners, (node.target, op.type)]
+
+    def operands(self, op: Op, arguments: list[tuple[str, Any]]) -> list[Any]:
+        """Sort arguments into the op's inputs and attrs, and return the nodes among them."""
+        found: list[tuple[str, Any]] = []
+        for name, argument in arguments:
+            leaves = values.leaves(name, argument)
+            nodes = [(path, leaf) for path, leaf in leaves if values.is_node(leaf)]
+            if not nodes or len(nodes) < len(leaves):
+                op.attrs[name] = values.literal(argument)
+            found += nodes
+        for _, node in found:
+            if self.nodes.get(node.name) is not node:
+                raise GraphError(f"its input {node.name!r} is not in the same graph")
+        op.inputs = [(node.name, 0) for _, node in found]
+        op.input_names = [path for path, _ in found]
+        return [node for _, node in found]
+
+
+def _lifted_parameter(module: Any, op: Op) -> bool:
+    """Away from its signature, an exported graph marks a parameter only by the prefix `p_`.
+
+    An argument may be named so too, but would hardly also require a gradient.
+    """
+    meta = getattr(module, "meta", None)
+    exported = isinstance(meta, dict) and "inline_constraints" in meta
+    return exported and op.id.startswith("p_") and bool(op.outputs[0].notes.get("requires_grad"))
+
+
+def _outputs(node: Any) -> list[Value]:
+    example = values.example(node)
+    if example is not None:
+        return _values(example)
+    if "val" in node.meta and node.op.startswith("call") and not node.users:
+        return []  # known to return nothing, as an assertion does
+    cls = node.meta.get("type")  # all that ShapeProp keeps of what is not a tensor
+    return [Value(values.type_word(cls) if isinstance(cls, type) else None)]
+
+
+def _values(thing: Any) -> list[Value]:
+    several = values.is_sequence(thing) and len(thing) > 0
+    return [values.describe(element) for element in (thing if several else [thing])]
+
+
+def _element(node: Any, index: Any) -> Ref:
+    """The output that `node[index]` reads. Indexing a tensor reads the whole of it."""
+    example = values.example(node)
+    if values.is_sequence(example) and type(index) is int and -len(example) <= index < len(example):
+        return node.name, index % len(example)
+    return node.name, 0
+
+
+def _settings(module: Any) -> dict[str, Any]:
+    """A module's plain public attributes, then the shapes of its own parameters."""
+    state = getattr(module, "__dict__", {})
+    settings = {}
+    for name, setting in state.items():
+        members = setting if isinstance(setting, (tuple, list)) else [setting]
+        plain = all(member is None or isinstance(member, (int, float, str)) for member in members)
+        if plain and setting is not None and name != "training" and not name.startswith("_"):
+            settings[name] = values.literal(setting)
+    for name, parameter in state.get("_parameters", {}).items():
+        shape = values.describe(parameter).shape
+        if shape is not None:
+            settings[name] = list(shape)
+    return settings
+
+
+def _mutates(op: Op, target: Any, args: Any, kwargs: Any) -> bool:
+    """Without a schema, torch's naming conventions are all there is to go by."""
+    if op.attrs.get("inplace") is True or kwargs.get("out") is not None:
+        return True
+    if op.kind == "call_module":
+        return False
+    function = getattr(target, "__code__", None)
+    if function is not None and dict(zip(function.co_varnames, args)).get("inplace") is True:
+        return True
+    if op.type.strip("_") in ("setitem", "delitem"):
+        return True
+    if _AUGMENTED.fullmatch(op.type.strip("_")):  # but `size += 1` only rebinds a number
+        return all(value.dtype is None or value.shape is not None for value in op.outputs)
+    keyword = getattr(target, "__module__", None) == "_operator"  # and_, or_, not_, is_
+    return op.type.endswith("_") and not op.type.endswith("__") and not keyword
+
+
+def _meaning(spec: Any) -> str:
+    """What an output of an exported program is for, unless it is simply a result."""
+    kind = spec.kind.name
+    if kind.startswith("GRADIENT"):
+        return f"gradient of {spec.target}"
+    return spec.target or {"LOSS_OUTPUT": "loss", "TOKEN": "token"}.get(kind, "")
+
+
+def _target(target: Any) -> str:
+    while isinstance(target, functools.partial):
+        target = target.func
+    name = values.callable_name(target)
+    if isinstance(target, str) or values.is_operator(target):
+        return name
+    module = getattr(target, "__module__", None)
+    if not isinstance(module, str) or module == "builtins":
+        return name
+    return f"{'operator' if module == '_operator' else module}.{name}"
+
+
+def _code(node: Any, target: str, args: Any, kwargs: Any) -> str:
+    """The node as a line of Python. torch's own generator raises on some valid graphs."""
+    parts = [values.code(argument) for argument in args]
+    if node.op == "call_module":
+        target = f"self.{target}"
+    elif node.op == "call_method" and parts:
+        target = f"{parts.pop(0)}.{target}"
+    parts += [f"{name}={values.code(argument)}" for name, argument in kwargs.items()]
+    return f"{node.name} = {target}({', '.join(parts)})"

@@ -1,0 +1,1 @@
+"""Decide everything that a picture shows, and the words that all outputs share."""

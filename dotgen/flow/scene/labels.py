@@ -1,0 +1,318 @@
+"""What a box says: as a card, with ports, or as a sheet of keys and values."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ..costs.table import METRICS
+from ..ir.attributes import slot_name, telling_attrs
+from ..ir.graph import output
+from ..ir.interface import terminals
+from ..ir.operators import operator
+from ..ir.scopes import scope_sizes
+from ..ir.spelling import (
+    DETAIL,
+    SHORT_NAME,
+    clip,
+    constant_text,
+    dims,
+    first_of,
+    joined,
+    literal,
+    title,
+    type_text,
+)
+from ..model import Function, Op, Value
+from . import theme, wording
+from .data import Card, Label, Line, Ports, Sheet
+from .notes import notes_of
+from .paint import is_marker
+from .stubs import STUB
+from .view import Context, View
+from .wording import FEW, MOST_CONSTANTS, MOST_LISTED, Row
+
+# Where lines are broken.
+_COLUMNS, _CHANGE_COLUMNS, _RECORD_COLUMNS, _HEADING_COLUMNS = 34, 44, 48, 28
+_OVERHANG = 6  # characters that may stick out, rather than get a line of their own
+_BREAK = re.compile(r".*[ ,./_(]", re.DOTALL)
+_MOST_LINES = 40
+_LONGEST_TEXT, _LONGEST_TOOLTIP = 10_000, 8000
+_TYPES_ON_A_CARD, _TYPES_IN_A_TOOLTIP = 3, 12
+_MOST_DEBUG_NAMES = 4
+
+
+class Neighbourhood(Context):
+    """What labels need to know about the other boxes of a function."""
+
+    def __init__(self, view: View, function: Function, total: float) -> None:
+        super().__init__(view, function)
+        ops = function.ops
+        self.total = total  # of the painted cost
+        self._frame_sizes = Counter(frame for op in ops for frame in op.frames)
+        self._scope_sizes = scope_sizes(ops)
+        self._called_scopes = {tuple(op.scope) for op in ops if op.kind == "call_module"}
+        # Once a view has cut or gathered any, positions no longer count as in the source.
+        is_whole = view.diff is None and not any(op.role == "cut" or op.contents for op in ops)
+        self.input_numbers = _input_numbers(ops) if is_whole else {}
+        self.output_numbers = _output_numbers(ops) if is_whole else {}
+
+    def is_whole_repeat(self, op: Op) -> bool:
+        """Whether the op is all that a repeat holds, so that it needs no frame round it."""
+        return bool(op.frames) and op.frames[-1].count > 1 == self._frame_sizes[op.frames[-1]]
+
+    def is_whole_module(self, op: Op) -> bool:
+        scope = tuple(op.scope)
+        return self._scope_sizes[scope] <= 1 or scope in self._called_scopes
+
+
+def _input_numbers(ops: list[Op]) -> dict[str, int]:
+    return {op.id: number for number, op in enumerate(terminals(ops, "input"))}
+
+
+def _output_numbers(ops: list[Op]) -> dict[str, list[int]]:
+    """For each op, the results of the function that it makes."""
+    numbers: dict[str, list[int]] = {}
+    results = (ref for op in ops if op.role == "output" for ref in op.inputs)
+    for number, ref in enumerate(results):
+        if ref:
+            numbers.setdefault(ref[0], []).append(number)
+    return numbers
+
+
+def label_of(op: Op, context: Neighbourhood, is_dark: bool) -> Label:
+    custom = wording.custom_text(op, context)
+    custom = custom and clip(custom, _LONGEST_TEXT)
+    style = "card" if op.role == "cut" else context.options.labels
+    if style == "record":
+        return _ports(op, context, custom)
+    if style == "table":
+        return _sheet(op, context) if custom is None else custom
+    if custom is None:
+        return _card(op, context, is_dark)
+    first, _, rest = custom.partition("\n")
+    return Card(
+        [Line(first, bold=True), Line(rest, theme.SMALL)] if rest else [Line(first, bold=True)]
+    )
+
+
+def _wrapped(text: str, columns: int = _COLUMNS) -> str:
+    """Break long lines after a space or punctuation, keeping every character."""
+    lines = []
+    for line in first_of(text.split("\n"), _MOST_LINES):
+        while len(line) > columns + _OVERHANG:
+            match = _BREAK.match(line, 0, columns)
+            cut = match.end() if match and match.end() > columns // 3 else columns
+            lines.append(line[:cut])
+            line = line[cut:]
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _packed(items: Iterable[str]) -> list[str]:
+    """Join items into lines, breaking only between them."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(f"{lines[-1]}, {item}") <= _COLUMNS:
+            lines[-1] += ", " + item
+        else:
+            lines.append(item)
+    return lines
+
+
+def _heading(op: Op, context: Neighbourhood, text: str) -> str:
+    """Add a diff's sign, and the count of a repeat that has no frame."""
+    sign = theme.SIGNS[op.change] + " " if op.change else ""
+    return sign + text + (f" × {op.frames[-1].count}" if context.is_whole_repeat(op) else "")
+
+
+def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
+    """What the flags and views add, in any style."""
+    options = context.options
+    rows = [(purpose, clip(name, SHORT_NAME)) for purpose, name in op.bodies.items()][:FEW]
+    if op.role == "cut":
+        return rows
+    if options.color_by == "kind":
+        rows.append(("", clip(op.kind or op.role, SHORT_NAME)))
+        if options.detail != "full":
+            targets = {k: literal(v) for k, v in op.notes.items() if k.endswith("target")}
+            rows += [(key, text) for key, text in targets.items() if text != title(op)]
+    return rows + wording.asked_attrs(op, context) + _cost_rows(op, context)
+
+
+def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
+    metric, text = context.costs.painted, wording.painted_text(op, context)
+    if metric is None or not text:
+        return []
+    amount = context.cost(metric, op).amount
+    if amount is not None and context.total and context.options.labels != "record":
+        text += f" ({amount / context.total:.0%})"
+    untimed = notes_of(op, context).get("untimed")
+    if untimed is None or context.options.detail == "full":
+        return [("", text)]
+    return [("", text), ("", f"{literal(untimed)} {METRICS[metric].unknown}")]
+
+
+def _card(op: Op, context: Neighbourhood, is_dark: bool) -> Card:
+    quiet, loud = (theme.PALE, theme.PALE) if is_dark else (theme.MUTED, theme.INK)
+    if context.costs.painted:
+        quiet = loud  # gray is hard to read on the hot colours
+    heading = _wrapped(_heading(op, context, title(op)))
+    lines = [Line(heading, theme.SMALL) if is_marker(op) else Line(heading, bold=True)]
+    lines += [Line(_wrapped(fact), theme.SMALL, quiet) for fact in _card_facts(op, context) if fact]
+    if context.options.detail == "normal" and (result := _result_line(op, context)):
+        lines.append(Line(_wrapped(result), theme.SMALL, loud))
+    for change in wording.change_lines(op):
+        lines.append(Line(_wrapped(change, _CHANGE_COLUMNS), theme.SMALL, loud, bold=True))
+    return Card(lines)
+
+
+def _card_facts(op: Op, context: Neighbourhood) -> list[str]:
+    detail = context.options.detail
+    subtitle = joined(" · ", [clip(_card_name(op, context)), *wording.fold_facts(op)])
+    facts = [subtitle]
+    if detail == "normal":
+        attrs = _packed(wording.key_attrs(op))
+        if subtitle and attrs and len(subtitle) + len(attrs[0]) < _COLUMNS:
+            facts = [f"{subtitle} · {attrs.pop(0)}"]
+        facts += attrs
+        if op.kind in ("stretch", "similar"):
+            facts += _packed(wording.contents_facts(op, _TYPES_ON_A_CARD))
+    if detail != "simple":
+        facts += _packed(wording.constant_facts(op))
+    if detail == "full":
+        facts += _packed(wording.contents_facts(op, FEW))
+        facts += wording.row_lines(wording.details(op, context))
+    if context.options.show_ids:
+        facts.append("id: " + clip(op.id))
+    return facts + wording.row_lines(_extra_rows(op, context))
+
+
+def _card_name(op: Op, context: Neighbourhood) -> str:
+    """What goes under the title. A cut's title is its name, so there it is the operator."""
+    if op.role == "cut" and op.type != STUB and not op.contents and op.name:
+        return "" if op.name == op.type else operator(op)
+    if context.options.detail == "simple" and op.role == "op" and not op.contents:
+        return op.name or op.id
+    return wording.local_name(op, context.is_whole_module(op))
+
+
+def _result_line(op: Op, context: Context) -> str:
+    """An op's result type, where it is news. An output shows the types that it returns."""
+    if op.contents and op.role != "op":
+        return ""
+    inputs = wording.input_values(op, context.by_id)
+    if op.role == "output":
+        if len(op.inputs) > FEW:
+            return f"{len(op.inputs):,} values"
+        return wording.types_text(wording.results(op, ()) or inputs)
+    results = wording.results(op, context.used)
+    text = wording.types_text(results)
+    if op.role != "op":
+        data = results[0].data if len(results) == 1 else None
+        return text if data is None else f"{text} = {literal(data)}".strip()
+    return "" if not text or text == wording.types_text(inputs[:1]) else "→ " + text
+
+
+def _ports(op: Op, context: Neighbourhood, custom: str | None) -> Ports:
+    options, name = context.options, clip(op.name or op.id)
+    is_full = options.detail == "full"
+
+    def shape(value: Value) -> str:
+        dtype = clip(value.dtype, SHORT_NAME) if is_full and value.dtype else ""
+        return dtype + ("<?>" if value.shape is None else f"{{{dims(value.shape)}}}")
+
+    inputs: list[tuple[int | None, str]] = []
+    for slot, ref in enumerate(op.inputs[:MOST_LISTED]):
+        absent = "<const>" if slot in op.constants else "-"
+        inputs.append((slot, shape(output(context.by_id[ref[0]], ref[1])) if ref else absent))
+    outputs: list[tuple[int | None, str]] = []
+    shows_scratch = is_full and not options.prune_dangling_vars
+    for index, value in enumerate(op.outputs[:MOST_LISTED]):
+        if shows_scratch or not value.scratch or (op.id, index) in context.used:
+            own = _wrapped(clip(value.name)) if value.name and value.name != name else ""
+            outputs.append((index, joined("\n", [own, shape(value)])))
+    for ports, count in ((inputs, len(op.inputs)), (outputs, len(op.outputs))):
+        if count > MOST_LISTED:
+            ports.append((None, f"{count - MOST_LISTED} more"))
+
+    rows = [("id", clip(op.id))] if options.show_ids else []
+    rows += wording.details(op, context) if is_full else []
+    lines = [_heading(op, context, name), clip(op.type), *wording.fold_facts(op)]
+    lines += wording.row_lines(rows + _extra_rows(op, context)) + wording.change_lines(op)
+    text = clip("\n".join(_wrapped(line, _RECORD_COLUMNS) for line in lines), _LONGEST_TEXT)
+    return Ports(inputs, text if custom is None else custom, outputs)
+
+
+def _sheet(op: Op, context: Neighbourhood) -> Sheet:
+    top = [clip(op.id), _heading(op, context, clip(operator(op)))]
+    if top[0] == operator(op) or (op.contents and op.kind != "module"):
+        del top[0]  # the id would only repeat the type
+    heading = [Line(_wrapped(part, _HEADING_COLUMNS), bold=True) for part in top]
+    rows = [
+        [Line(key, theme.SMALL), Line(_wrapped(text), theme.SMALL)]
+        for key, text in _sheet_rows(op, context)
+        if text
+    ]
+    return Sheet([heading, *rows])
+
+
+def _sheet_rows(op: Op, context: Neighbourhood) -> list[Row]:
+    detail = context.options.detail
+    results = wording.results(op, context.used) or wording.input_values(op, context.by_id)[:FEW]
+    rows = [("shape", wording.types_text(results))] if op.outputs or op.role == "output" else []
+    rows.append(("output", ", ".join(map(str, context.output_numbers.get(op.id, ())[:FEW]))))
+    rows.append(("index", str(context.input_numbers.get(op.id, ""))))
+    if context.options.show_ids:
+        names = [op.name or op.id, *(v.name for v in op.outputs[:_MOST_DEBUG_NAMES] if v.name)]
+        rows.append(("debug_id", clip(", ".join(dict.fromkeys(names)))))
+    rows += [("folded", line) for line in wording.fold_facts(op)]
+    if detail == "normal":
+        rows += [(name, literal(value)) for name, value in telling_attrs(op)[:FEW]]
+        if op.role == "constant" and results and results[0].data is not None:
+            rows.append(("value", literal(results[0].data)))
+    if detail != "simple":
+        for slot, value in list(op.constants.items())[:MOST_CONSTANTS]:
+            rows.append((wording.constant_name(op, slot), constant_text(value)))
+    if detail == "full":
+        rows += [row for row in wording.details(op, context) if row not in rows]
+    return rows + _extra_rows(op, context) + [("", line) for line in wording.change_lines(op)]
+
+
+def tooltip(op: Op, context: Context) -> str:
+    """Everything that is known, and for a folded box the flags that open it."""
+    names = dict.fromkeys(clip(name, DETAIL) for name in (op.id, op.name, op.type) if name)
+    rows = [("scope", clip(".".join(op.scope), DETAIL)), ("kind", op.kind or "")]
+    if op.contents:
+        rows = [("holds", ", ".join(wording.contents_facts(op, _TYPES_IN_A_TOOLTIP)))]
+    repeats = math.prod(frame.count for frame in op.frames)
+    if repeats > 1:
+        rows.append(("repeats", f"{repeats}; the first is described"))
+    rows += _input_rows(op, context)
+    for value in op.outputs[:FEW]:
+        if not value.scratch and (value.id or value.name not in (None, op.id)):
+            rows.append((f"var {value.id}" if value.id else "value", clip(value.name or "")))
+    rows += wording.details(op, context)
+    for metric in context.costs.amounts:
+        amount = context.cost(metric, op).amount
+        if amount is not None:
+            rows.append(("", METRICS[metric].line(amount)))
+    lines = wording.row_lines([row for row in rows if row[1]])
+    return clip("\n".join([*names, *lines]), _LONGEST_TOOLTIP)
+
+
+def _input_rows(op: Op, context: Context) -> list[Row]:
+    rows = []
+    for slot, ref in enumerate(op.inputs[:MOST_LISTED]):
+        if ref:
+            value = output(context.by_id[ref[0]], ref[1])
+            about = [clip(wording.operand_text(op, slot, context.by_id)), type_text(value)]
+        elif slot in op.constants:
+            value = op.constants[slot]
+            about = [clip(value.name or ""), type_text(value), wording.data_text(value)]
+        else:
+            continue
+        rows.append((f"input {slot} {slot_name(op, slot)}".strip(), joined(" ", about)))
+    return rows

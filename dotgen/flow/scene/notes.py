@@ -1,0 +1,73 @@
+"""Put what the views found into words, as notes. Tooltips, callbacks and stored JSON have these."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+from typing import Any
+
+from ..costs.table import Cost
+from ..ir.findings import HIDDEN_NOTE, Selection, findings, without_findings
+from ..ir.spelling import constant_text, counted
+from ..model import Op
+from .view import Context
+
+_MOST_FOCUSED = 40  # ops in the flags that open a box
+_MOST_NAMES = 100
+_MOST_USERS = 20
+
+
+def notes_of(op: Op, context: Context) -> dict[str, Any]:
+    """The op's own notes, which for a program that was stored folded include these, then ours."""
+    found = findings(op)
+    notes = dict(op.notes)
+    if found.hidden:
+        notes[HIDDEN_NOTE] = [constant_text(value) for value in found.hidden]
+    if found.opens:
+        notes["open with"] = flags_of(found.opens)
+    if part := part_text(op):
+        notes["part"] = part
+    if found.gathered:
+        notes["names"] = list(found.gathered[:_MOST_NAMES])
+    if found.carries is not None:
+        notes["then"] = carried_text(op)
+    if found.scope:
+        notes["scope"] = ".".join(found.scope)
+    if found.users:
+        notes["used by"] = list(found.users[:_MOST_USERS])
+    time = _time(op, context)
+    if time.amount is not None and time.unknown:
+        notes["untimed"] = counted(time.unknown, "op")
+    return notes
+
+
+def published(op: Op, context: Context) -> Op:
+    """A plain `Op` with all that is known of it, for a callback or to be stored."""
+    plain = without_findings(op)
+    return replace(plain, notes=notes_of(op, context), time=_time(op, context).amount)
+
+
+def _time(op: Op, context: Context) -> Cost:
+    return context.cost("heat" if "heat" in context.costs.amounts else "seconds", op)
+
+
+def flags_of(selection: Selection) -> str:
+    if selection.scope is not None:
+        return f"--scope {shlex.quote(selection.scope)}"
+    focus = [f"--focus {shlex.quote(op_id)}" for op_id in selection.focus[:_MOST_FOCUSED]]
+    return " ".join([*focus, f"--depth {selection.depth}"])
+
+
+def part_text(op: Op) -> Any:
+    """Whether a folded box is only a part of its module, or is several blocks."""
+    found = findings(op)
+    if found.parts > 1:
+        return f"one of {found.parts} parts"
+    return f"{found.similar} similar blocks" if found.similar else op.notes.get("part")
+
+
+def carried_text(dot: Op) -> Any:
+    carries = findings(dot).carries
+    if carries is None:
+        return dot.notes.get("then", "the previous result")
+    return f"the previous repeat's {carries}"

@@ -1,0 +1,276 @@
+"""Words for ops and values, shared by pictures and text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from ..costs.table import METRICS
+from ..ir.attributes import slot_name, telling_attrs
+from ..ir.findings import Change, Difference, findings
+from ..ir.graph import output
+from ..ir.operators import Trait, has, is_commutative, operator
+from ..ir.scopes import scope_name
+from ..ir.spelling import (
+    DETAIL,
+    SHORT_NAME,
+    WORD,
+    clip,
+    constant_text,
+    counted,
+    dims,
+    first_of,
+    joined,
+    literal,
+    type_text,
+)
+from ..model import CAPTURED, Op, Ref, Value
+from .notes import notes_of, part_text, published
+from .view import Context
+
+MOST_LISTED = 64  # inputs or outputs of one op
+FEW = 8  # of anything that is listed on a box
+MANY_SLOTS = 16  # an op with more is not searched for what would excuse an edge's number
+MOST_CONSTANTS = 12
+_MOST_TYPES = 4
+_MOST_ATTRS = 6
+_MOST_CHANGES = 12
+_MOST_DETAILS = 100
+_LONGEST_CHANGE, _LONGEST_OUTPUT, _LONGEST_LIST = 300, 600, 2000  # characters
+_LINK_WORDS = {"each": " (each repeat)", "some": " (some repeats)", "bridged": " (via hidden)"}
+
+Row = tuple[str, str]  # a key, or "" if the text stands alone, and the text
+
+
+def types_text(values: Sequence[Value]) -> str:
+    if len(values) > MOST_LISTED:
+        return counted(len(values), "value")
+    texts = [type_text(value) or "?" for value in values]
+    if set(texts) <= {"?"}:
+        return ""
+    if len(texts) > 1 and len(set(texts)) == 1:
+        return f"{len(texts)} × {texts[0]}"
+    more = len(texts) - _MOST_TYPES
+    return ", ".join(texts[:_MOST_TYPES]) + (f" and {more} more" if more > 0 else "")
+
+
+def local_name(op: Op, alone: bool) -> str:
+    """The op's name, unless that only repeats its type. `alone` in its module, it is the module."""
+    if op.contents:
+        return "" if op.name == op.type else op.name or ""
+    if op.role != "op":
+        return "captured" if op.type == CAPTURED else ""
+    name = (op.name or op.id).removeprefix(".".join(op.scope) + ".")
+    if name.startswith("/"):
+        name = name.rpartition("/")[2]
+    stem, own = (re.sub(r"[\W\d_]+", "", text.lower()) for text in (name, operator(op)))
+    numbered = re.match(r"node_|n\d+$", name) or "(" in name
+    made_up = numbered or own.removeprefix("nn").startswith(stem.removeprefix("nn"))
+    if op.scope and alone and (made_up or op.kind == "call_module"):
+        name = scope_name(op.scope)
+        return "" if name.lower() == own else clip(name)
+    return "" if made_up else clip(name)
+
+
+def custom_text(op: Op, context: Context) -> str | None:
+    """What the user's `describe` says."""
+    describe = context.options.describe
+    text = describe(published(op, context)) if describe and op.role != "cut" else None
+    return None if text is None else str(text)
+
+
+def own_slots(op: Op) -> Sequence[int]:
+    """A diff adds the edges that an op has lost after its own."""
+    lost = 0 if op.change == "removed" else sum(link == "removed" for link in op.links.values())
+    return range(len(op.inputs) - lost)
+
+
+def order_matters(op: Op) -> bool:
+    """Whether a reader needs to be told which operand is which."""
+    several = len(op.inputs) > MANY_SLOTS or len(own_slots(op)) > 1
+    return several and not op.contents and op.role != "cut" and not is_commutative(op)
+
+
+def key_attrs(op: Op) -> list[str]:
+    """The telling attributes in a few words each: `3×3`, `stride 2`."""
+    facts: list[str] = []
+    for name, value in telling_attrs(op):
+        if name == "kernel" and isinstance(value, list) and len(value) > 1:
+            facts.insert(0, clip("×".join(map(str, value)), WORD))
+        else:
+            facts.append(name if value is True else f"{name} {literal(value, WORD)}")
+    return first_of(facts, _MOST_ATTRS)
+
+
+def own_data(op: Op) -> list[str]:
+    """A small constant's value."""
+    return [literal(value.data) for value in op.outputs[:1] if value.data is not None]
+
+
+def constant_name(op: Op, slot: int) -> str:
+    """What a constant is to its op, else to its module, else its slot if that matters."""
+    name, value_name = slot_name(op, slot), op.constants[slot].name
+    if name == "captured":
+        return clip(value_name or name, WORD)
+    own = re.search(r"\.(weight|bias)$", value_name or "")
+    if own and not name and (slot or not order_matters(op)):
+        return own[1]
+    return name or (f"#{slot}" if order_matters(op) else "const")
+
+
+def constant_facts(op: Op) -> list[str]:
+    """The inlined constants, and a called module's own weights. Alike neighbours share a type."""
+    named = [
+        (name, f"[{dims(shape)}]")
+        for name in ("weight", "bias")
+        if isinstance(shape := op.attrs.get(name), list) and not has(op, Trait.NORMALISES)
+    ]
+    for slot, value in op.constants.items():
+        if value.dtype != "graph":  # a body has a line of its own
+            named.append((constant_name(op, slot), _brief_constant(value)))
+    shown = named[:MOST_CONSTANTS]
+    following = [text for _, text in shown[1:]]
+    facts = [
+        name if text in (name, next_text) else f"{name} {text}"
+        for (name, text), next_text in zip(shown, [*following, None])
+    ]
+    return facts if shown == named else [*facts, f"{len(named) - len(shown)} more"]
+
+
+def _brief_constant(value: Value) -> str:
+    text = constant_text(value)
+    if text not in (type_text(value), "const"):
+        return "= " + text
+    is_float = (value.dtype or "f").startswith(("f", "bf"))
+    return f"[{dims(value.shape)}]" if value.shape and is_float else text
+
+
+def fold_facts(op: Op) -> list[str]:
+    """A folded box's size in one repeat, and whether it is a part or several blocks."""
+    if not op.contents or op.role != "op":
+        return []
+    size, part = counted(sum(op.contents.values()), "op"), part_text(op)
+    return [size] if part is None else [size, literal(part)]
+
+
+def contents_facts(op: Op, most: int) -> list[str]:
+    return first_of([f"{clip(type_, WORD)} ×{n}" for type_, n in op.contents.items()], most)
+
+
+def differences(op: Op) -> list[str]:
+    """A changed op's `old → new` lines."""
+    change = findings(op).change
+    return [_difference(found, change) for found in change.differences] if change else []
+
+
+def change_lines(op: Op) -> list[str]:
+    return first_of([clip(line, _LONGEST_CHANGE) for line in differences(op)], _MOST_CHANGES)
+
+
+def _difference(difference: Difference, change: Change) -> str:
+    kind, where, old, new = difference
+    if kind == "input":
+        subject = f"input {where}"
+        old, new = (
+            "none" if slot is None else operand_text(version.op, slot, version.by_id)
+            for slot, version in ((old, change.before), (new, change.after))
+        )
+    elif kind == "type":
+        subject, old, new = joined(" ", ["output", where]), type_text(old), type_text(new)
+    elif kind == "data":
+        subject, (old, new) = joined(" ", ["value", where]), _told_apart(old.data, new.data)
+    elif kind == "setting":
+        subject, (old, new) = where, _told_apart(old, new)
+    else:
+        subject = where
+    return f"{subject}: {old} → {new}"
+
+
+def _told_apart(old: object, new: object) -> tuple[str, str]:
+    if literal(old) != literal(new):
+        return literal(old), literal(new)
+    return literal(old, DETAIL), literal(new, DETAIL)
+
+
+def results(op: Op, used: Collection[Ref]) -> Sequence[Value]:
+    """The outputs that matter: those in use, or if none is, all but scratch space."""
+    if len(op.outputs) > MOST_LISTED:
+        return op.outputs
+    real = {at: value for at, value in enumerate(op.outputs) if not value.scratch}
+    in_use = [value for at, value in real.items() if op.contents or (op.id, at) in used]
+    return in_use or list(real.values())
+
+
+def input_values(op: Op, by_id: Mapping[str, Op]) -> list[Value]:
+    values = (output(by_id[ref[0]], ref[1]) for ref in op.inputs[: len(own_slots(op))] if ref)
+    return [value for value in values if not value.scratch]
+
+
+def asked_attrs(op: Op, context: Context) -> list[Row]:
+    names = context.options.opr_attr
+    facts = {**op.attrs, **notes_of(op, context)} if names else {}
+    return [(name, literal(facts[name]) if name in facts else "N/A") for name in names]
+
+
+def details(op: Op, context: Context) -> list[Row]:
+    """Every attribute, note and output."""
+    rows = [(name, literal(value, DETAIL)) for name, value in op.attrs.items()]
+    for name, note in notes_of(op, context).items():
+        is_names = isinstance(note, list) and all(isinstance(item, str) for item in note)
+        text = clip(", ".join(note), _LONGEST_LIST) if is_names else literal(note, DETAIL)
+        rows.append((name, text))
+    for index, value in enumerate(op.outputs[:MOST_LISTED]):
+        extras = [f"{name} {literal(note)}" for name, note in value.notes.items()]
+        text = joined(", ", [type_text(value), *extras, data_text(value)])
+        if text and not value.scratch:
+            name = "output" if len(op.outputs) == 1 else f"output {index}"
+            rows.append((name, clip(text, _LONGEST_OUTPUT)))
+    return [(clip(name, SHORT_NAME), text) for name, text in rows[:_MOST_DETAILS]]
+
+
+def data_text(value: Value) -> str:
+    return "" if value.data is None else f"= {literal(value.data, DETAIL)}"
+
+
+def row_lines(rows: Sequence[Row]) -> list[str]:
+    return [f"{key}: {text}" if key else text for key, text in rows]
+
+
+def operand_text(op: Op, slot: int, by_id: Mapping[str, Op]) -> str:
+    ref = op.inputs[slot]
+    if slot in op.constants:
+        return constant_text(op.constants[slot])
+    if ref is None:
+        return "…" if slot in op.links else "_"
+    producer = by_id[ref[0]]
+    several = ref[1] or sum(not value.scratch for value in producer.outputs[:FEW]) > 1
+    # One edge from a folded box may stand for several of its results.
+    return clip(ref[0]) + (f"[{ref[1]}]" if several and not producer.contents else "")
+
+
+def link_text(op: Op, slot: int) -> str:
+    return _LINK_WORDS.get(op.links.get(slot, ""), "") if op.inputs[slot] else ""
+
+
+def call_text(op: Op, by_id: Mapping[str, Op], attrs: Sequence[str]) -> str:
+    """`conv2d(x, weight=f32[8,3,3,3]) {stride 2}`"""
+    operands: list[str] = []
+    for slot in own_slots(op):
+        name = slot_name(op, slot) if op.inputs[slot] or slot in op.constants else ""
+        operand = operand_text(op, slot, by_id) + link_text(op, slot)
+        operand = f"{name}={operand}" if name else operand
+        if operand != "…" or operands[-1:] != ["…"]:
+            operands.append(operand)
+    text = clip(operator(op)) + (f"({', '.join(operands)})" if operands else "")
+    return text + (f" {{{', '.join(attrs)}}}" if attrs else "")
+
+
+def painted_text(op: Op, context: Context) -> str:
+    """The cost that the options ask for. Only an operator can be said to lack it."""
+    name = context.costs.painted
+    if name is None:
+        return ""
+    amount = context.cost(name, op).amount
+    if amount is None:
+        return METRICS[name].unknown if op.role == "op" else ""
+    return METRICS[name].line(amount)
