@@ -7,10 +7,11 @@ import numbers
 import re
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from .dot import Cell, Cluster, Field, Graph, GraphError, Port, Record, Table
 from .dot.errors import warn
+from .dot.values import SEPARATORS
 
 __all__ = ["to_graph"]
 
@@ -24,8 +25,9 @@ _NOT_ATTRS = {"id", "source", "target", "key", "cluster", "label", "tailport", "
 def to_graph(data: Mapping[str, Any], /) -> Graph:
     """Turn `networkx.node_link_data(g)`, or D3's nodes and links, into a `Graph`.
 
-    Scalar values become attributes, and other data is left out. So are attributes that name
-    local files, with a warning. Data that is not a graph raises `GraphError`.
+    Scalars, and lists where Graphviz takes one, become attributes, and other data is left out. So
+    are attributes that name local files, with a warning. Data that is not a graph raises
+    `GraphError`.
     """
     if not isinstance(data, Mapping) or "nodes" not in data:
         raise GraphError('node-link data must be an object with "nodes"')
@@ -54,6 +56,9 @@ def to_graph(data: Mapping[str, Any], /) -> Graph:
     if reader.refused:
         names = ", ".join(sorted(reader.refused))
         warn(f"left out {names}, which could read local files or run a script")
+    if reader.unusable:
+        names = ", ".join(sorted(reader.unusable))
+        warn(f'left out lists that are no value of {names}; write a colour as "#rrggbb"')
     return reader.graph
 
 
@@ -66,6 +71,7 @@ class _Reader:
         self.numbered = False  # whether any id is an integer, so that ends cannot be positions
         self.clusters: dict[tuple[int, str], Cluster] = {}
         self.refused: set[str] = set()
+        self.unusable: set[str] = set()
 
     def node(self, node: Mapping[str, Any]) -> None:
         key = _key(node["id"], 0) if "id" in node else len(self.keys)
@@ -119,7 +125,7 @@ class _Reader:
             return Port(key, port)
         name, _, compass = port.rpartition(":")
         if compass in _COMPASS and (not name or name in self.ports[key]):
-            return Port(key, name or None, compass=compass)
+            return Port(key, name or None, compass=cast(Any, compass))
         raise GraphError(f"node {reprlib.repr(key)} has no port {reprlib.repr(port)}")
 
     def attrs(self, item: Mapping[str, Any], skip: str = "") -> dict[str, Any]:
@@ -128,8 +134,12 @@ class _Reader:
             name = str(key).rstrip("_")  # the writer would read `image_` as `image`
             if _is_unsafe(name, value):
                 self.refused.add(name)
-            elif name and name != skip and name not in _NOT_ATTRS and _is_scalar(value):
+            elif not name or name == skip or name in _NOT_ATTRS:
+                continue
+            elif _is_scalar(value) or _is_attribute_list(name, value):
                 attrs[name] = value
+            elif name in SEPARATORS and isinstance(value, (list, tuple)):
+                self.unusable.add(name)
         return attrs
 
 
@@ -147,6 +157,16 @@ def _is_scalar(value: object) -> bool:
     if isinstance(value, (str, numbers.Integral)):
         return True
     return isinstance(value, numbers.Real) and math.isfinite(value)
+
+
+def _is_attribute_list(name: str, value: Any) -> bool:
+    """Whether this is a list that the attribute takes, such as a point or some styles."""
+    is_list = isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) == 1
+    if name not in SEPARATORS or not is_list or len(value) == 0:
+        return False
+    if name.endswith("color"):
+        return all(isinstance(item, str) for item in value)
+    return all(map(_is_scalar, value))
 
 
 def _key(value: object, depth: int) -> Hashable:

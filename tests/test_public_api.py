@@ -26,7 +26,7 @@ def public():
 def signature(item):
     if inspect.isclass(item) and issubclass(item, Exception):
         return f" < {item.__base__.__name__}"
-    if item in (dotgen.Cluster, flow.Diff):
+    if item in (dotgen.Cluster, dotgen.Group, flow.Diff):
         return ", which only dotgen constructs"
     parameters = inspect.signature(item).parameters.values()
     bare = [p.replace(annotation=p.empty) for p in parameters if not p.name.startswith("_")]

@@ -11,7 +11,7 @@ import sys
 import time
 import tracemalloc
 
-from bench_writer_cases import WORKLOADS, WRITERS, edges, nodes
+from bench_writer_cases import WORKLOADS, WRITERS, edges, is_entered, nodes
 
 NATIVE = ("pygraphviz", "rustworkx")  # tracemalloc cannot see their memory
 SLOW = ("pydot", "pygraphviz")  # left out above HEADLINE nodes, and from the memory table
@@ -26,7 +26,7 @@ def seconds(workload: str, size: int, writers: list[str], rounds: int) -> dict[s
     for turn in range(rounds):
         for name in writers:
             too_slow = name in SLOW and size > HEADLINE or best.get(name, 0) * turn > BUDGET
-            if too_slow or (name, workload) == ("rustworkx", "tables"):
+            if too_slow or not is_entered(name, workload):
                 continue
             gc.collect()
             start = time.process_time()
@@ -97,7 +97,8 @@ def main() -> None:
     pure = [name for name in writers if name not in NATIVE + SLOW]
     print_head(f"Peak MB at {size:,} nodes", "Workload", *pure)
     for workload in options.workloads:
-        print_row(workload, pure, {name: peak_bytes(workload, size, name) for name in pure}, 1e-6)
+        peaks = {n: peak_bytes(workload, size, n) for n in pure if is_entered(n, workload)}
+        print_row(workload, pure, peaks, 1e-6)
 
     modules = [name for name in writers if name != "f-strings"]
     print_head("CPU milliseconds to import", "", *modules)

@@ -12,7 +12,7 @@ from typing import Any
 
 Rows = Iterable[tuple[str, str, str]]  # nodes: key, text, colour; edges: tail, head, text
 
-WORKLOADS = ("plain", "records", "tables", "escaping")
+WORKLOADS = ("plain", "records", "tables", "escaping", "tooltips", "one-record")
 COLORS = ("lightblue", "pink", "#ffe4b5", "#98fb98", "white", "gray90", "#d8bfd8")
 CLUSTER_SIZE = 50
 RECORD_ESCAPES = str.maketrans({char: "\\" + char for char in "{}<>|\\"})
@@ -34,6 +34,17 @@ def edges(workload: str, size: int) -> Iterator[tuple[str, str, str]]:
 
 def record(text: str) -> str:
     return f"{{{{<a>lhs|<b>rhs}}|{text.translate(RECORD_ESCAPES)}|<y>out}}"
+
+
+def tip(text: str) -> str:
+    return f"{text}: 3x3, stride 2"
+
+
+def is_entered(writer: str, workload: str) -> bool:
+    """rustworkx has no tables, and one record among plain nodes is a case only for two."""
+    if workload == "one-record":
+        return writer in ("dotgen", "graphviz")
+    return (writer, workload) != ("rustworkx", "tables")
 
 
 def table(text: str, color: str) -> str:
@@ -60,7 +71,12 @@ def with_dotgen(workload: str, nodes: Rows, edges: Rows) -> str:
                 cluster = g.cluster(f"block {i}")
             title = Cell(Text(text, bold=True), colspan=2, bgcolor=color)
             cluster.node(key, Table([[title], ["shape", "8x16"]], border=0))
+    elif workload == "tooltips":
+        for key, text, color in nodes:
+            g.node(key, text, shape="box", style="filled", fillcolor=color, tooltip=tip(text))
     else:
+        if workload == "one-record":
+            g.node("legend", Record("in", "out"))
         for key, text, color in nodes:
             g.node(key, text, shape="box", style="filled", fillcolor=color)
     for tail, head, text in edges:
@@ -90,7 +106,12 @@ def with_graphviz(workload: str, nodes: Rows, edges: Rows) -> str:
             clusters[-1].node(key, f"<{table(text, color)}>", shape="plain")
         while clusters:
             g.subgraph(clusters.pop())
+    elif workload == "tooltips":
+        for key, text, color in nodes:
+            g.node(key, text, shape="box", style="filled", fillcolor=color, tooltip=tip(text))
     else:
+        if workload == "one-record":
+            g.node("legend", "in|out", shape="record")
         for key, text, color in nodes:
             g.node(key, text, shape="box", style="filled", fillcolor=color)
     for tail, head, text in edges:
@@ -113,6 +134,9 @@ def with_gvdot(workload: str, nodes: Rows, edges: Rows) -> str:
             if i % CLUSTER_SIZE == 0:
                 cluster = g.subgraph(f"cluster_{i}").graph(label=f"block {i}")
             cluster.node(key, label=Markup(table(text, color)), shape="plain")
+    elif workload == "tooltips":
+        for key, text, color in nodes:
+            g.node(key, **node_attributes(workload, text, color))
     else:
         for key, text, color in nodes:
             g.node(key, label=text, shape="box", style="filled", fillcolor=color)
@@ -126,7 +150,10 @@ def node_attributes(workload: str, text: str, color: str) -> dict[str, str]:
         return {"label": record(text), "shape": "record"}
     if workload == "tables":
         return {"label": f"<{table(text, color)}>", "shape": "plain"}
-    return {"label": text, "shape": "box", "style": "filled", "fillcolor": color}
+    attrs = {"label": text, "shape": "box", "style": "filled", "fillcolor": color}
+    if workload == "tooltips":
+        attrs["tooltip"] = tip(text)
+    return attrs
 
 
 def edge_ports(workload: str) -> dict[str, str]:
@@ -188,6 +215,12 @@ def with_f_strings(workload: str, nodes: Rows, edges: Rows) -> str:
                 lines.append(f'{"}" if i else ""} subgraph cluster_{i} {{ label="block {i}"')
             lines.append(f"{key} [label=<{table(text, color)}>, shape=plain]")
         lines.append("}")
+    elif workload == "tooltips":
+        lines += [
+            f'{key} [label="{text}", shape=box, style=filled, fillcolor="{color}", '
+            f'tooltip="{tip(text)}"]'
+            for key, text, color in nodes
+        ]
     else:
         lines += [
             f'{key} [label="{text}", shape=box, style=filled, fillcolor="{color}"]'

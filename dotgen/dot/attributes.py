@@ -1,41 +1,49 @@
-"""Attribute lists. Each is a tuple of finished `name=value` strings, shared among its users."""
+"""Attribute lists: checked and spelled at the call, and shared among the elements that use them.
+
+A list is a dict of DOT tokens by name. Nodes and edges are many, so theirs are packed into one
+tuple: the names, as a shared tuple, and then the tokens.
+"""
 
 from __future__ import annotations
 
-from .errors import GraphError
-from .escape import label_text, quote, stored_text, token
+from .escape import stored_text, token
 from .labels import Html, Raw, Table, Text
-from .markup import prepare_label
+from .slips import name_slip, report, value_slip
 from .values import attribute_name, dot_value, remember, scalar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .markup import TagCache
+    from typing import Any
 
-    Pairs = tuple[str, ...]
+    from .markup import LabelSpeller
 
-RECORD_SHAPES = ("record", "Mrecord")
+    Attrs = dict[str, str]
+    Packed = tuple[Any, ...]
+
 _LABEL_NAMES = ("label", "xlabel", "headlabel", "taillabel")
 
 
 class Speller:
-    """Spells the attributes of one graph, and notes those that the output must act on."""
+    """Spells the attributes of one kind of element, such as "node", in one graph."""
 
-    def __init__(self) -> None:
-        # Bounded caches: of whole lists by their values, of single pairs, and of `name=`.
-        self.lists: dict[tuple[object, ...], tuple[Pairs, object, list[tuple[str, type]]]] = {}
-        self.single: dict[tuple[str, type, object], str] = {}
-        self.prefixes: dict[str, str] = {}
-        self.tags: TagCache = {}
-        self.clusters: dict[object, str] = {}  # each Cluster of this graph -> its name
-        self.has_records = False
-        self.is_compound = False
+    def __init__(
+        self, element: str, check: bool | None, labels: LabelSpeller, clusters: dict[object, str]
+    ) -> None:
+        self._element = element
+        self._check = check
+        self._labels = labels
+        self._clusters = clusters
+        # Bounded caches. What has a slip stays out of the first two, so each use is reported.
+        self._lists: dict[tuple[object, ...], tuple[Packed, object, list[tuple[str, type]]]] = {}
+        self._tokens: dict[tuple[str, type, object], tuple[str, str]] = {}
+        self._names: dict[str, tuple[str, str, str | None]] = {}
+        self._name_lists: dict[tuple[str, ...], tuple[str, ...]] = {}
 
-    def pairs(self, attrs: dict[str, object]) -> Pairs:
-        """Spell attributes, leaving out those that are None."""
+    def packed(self, attrs: dict[str, object]) -> Packed:
+        """Spell the attributes of a node or an edge."""
         values = tuple(attrs.values())  # half as costly a key as the items
         try:
-            entry = self.lists.get(values)
+            entry = self._lists.get(values)
         except TypeError:  # an unhashable value
             entry = None
         if entry and entry[1] == attrs:
@@ -44,78 +52,82 @@ class Speller:
                     break
             else:
                 return entry[0]
+        spelled, is_reusable = self._spell(attrs)
+        packed = self.pack(spelled)
+        if is_reusable:
+            numbers = [(n, type(v)) for n, v in attrs.items() if type(v) is not str]
+            remember(self._lists, values, (packed, attrs, numbers))
+        return packed
 
-        numbers: list[tuple[str, type]] = []
-        spelled, cacheable = [], True
-        for name, value in attrs.items():
-            kind = type(value)
-            if kind is str or kind is int or kind is bool or kind is float and value:  # 0.0 == -0.0
-                key = (name, kind, value)
-                spelled.append(
-                    self.single.get(key) or remember(self.single, key, self._pair(name, value))
-                )
-                if kind is not str:
-                    numbers.append((name, kind))
-            elif value is not None:
-                spelled.append(self._pair(name, value))
-                cacheable = False
-        pairs = tuple(spelled)
-        if cacheable:
-            remember(self.lists, values, (pairs, attrs, numbers))
-        return pairs
+    def pack(self, attrs: Attrs) -> Packed:
+        """The compact form of a list."""
+        names = tuple(attrs)
+        names = self._name_lists.get(names) or remember(self._name_lists, names, names)
+        return (names, *attrs.values()) if attrs else ()
 
-    def merged(self, old: Pairs, attrs: dict[str, object]) -> Pairs:
+    def merged(self, old: Attrs, attrs: dict[str, object]) -> Attrs:
         """Let `attrs` override `old`. None removes an attribute."""
-        return without(old, *map(attribute_name, attrs)) + self.pairs(attrs)
+        given = {self._name(name)[1] for name in attrs}
+        return {**without(old, *given), **self._spell(attrs)[0]}
 
-    def _pair(self, name: str, value: object) -> str:
-        name = attribute_name(name)
+    def _spell(self, attrs: dict[str, object]) -> tuple[Attrs, bool]:
+        """The tokens, and whether equal values will always give the same ones, in silence."""
+        spelled, is_reusable = {}, True
+        for name, value in attrs.items():
+            if value is None:
+                continue
+            kind = type(value)
+            is_simple = kind in (str, int, bool) or (kind is float and value != 0)  # 0.0 == -0.0
+            pair = self._tokens.get((name, kind, value)) if is_simple else None
+            if pair is None:
+                known_as, written_as, slip = self._names.get(name) or self._name(name)
+                pair = (written_as, self._token(known_as, value))
+                if self._check is not False and not slip:
+                    slip = self._value_slip(known_as, value)
+                if slip:
+                    report(slip, self._check)
+                if is_simple and not slip:
+                    remember(self._tokens, (name, kind, value), pair)
+                else:
+                    is_reusable = False
+            spelled[pair[0]] = pair[1]
+        return spelled, is_reusable
+
+    def _name(self, given: str) -> tuple[str, str, str | None]:
+        """The name that Graphviz knows, how it is written, and what is wrong with it."""
+        name = attribute_name(given)
+        # Graphviz would merge the edges that have equal ends and keys.
+        written = "key_" if name == "key" else token(stored_text(name))
+        slip = None if self._check is False else name_slip(self._element, name, self._check)
+        return remember(self._names, given, (name, written, slip))
+
+    def _token(self, name: str, value: object) -> str:
         if name in _LABEL_NAMES:
-            spelled = self.label(value)
-        elif type(value) is str:
-            spelled = dot_value(name, value)
-        elif isinstance(value, Raw):
-            spelled = token(scalar(name, value.text))
-        elif isinstance(value, Text):  # only a label has styles
-            spelled = dot_value(name, value.text)
-        elif isinstance(value, (Html, Table)):
-            spelled = self.label(value)
-        elif type(value).__hash__ is object.__hash__ and value in self.clusters:
-            spelled = self.clusters[value]
-        else:
-            spelled = dot_value(name, value)
-        if name == "shape" and spelled in RECORD_SHAPES:
-            self.has_records = True
-        elif name in ("lhead", "ltail"):
-            self.is_compound = True
-        return (self.prefixes.get(name) or remember(self.prefixes, name, _prefix(name))) + spelled
+            return self._labels.token(value)
+        if type(value) is str:
+            is_cluster = name in ("lhead", "ltail") and value in self._clusters
+            return self._clusters[value] if is_cluster else dot_value(name, value)
+        if isinstance(value, Raw):
+            return token(scalar(name, value.text))
+        if isinstance(value, Text):  # only a label has styles
+            return dot_value(name, value.text)
+        if isinstance(value, (Html, Table)):
+            return self._labels.token(value)
+        return self._clusters.get(getattr(value, "_border", None)) or dot_value(name, value)
 
-    def label(self, value: object) -> str:
-        """Spell a label that belongs to no node, and so to no shape."""
-        label = value if type(value) is str else prepare_label(value, self.tags)
-        if isinstance(label, str):
-            return quote(label_text(label))
-        if label.kind in ("record", "ruled"):
-            raise GraphError("only a node's label can be a Record; use a Table")
-        return label.dot
+    def _value_slip(self, name: str, value: object) -> str | None:
+        if name == "style" and isinstance(value, (list, tuple)):
+            value = ",".join(scalar(name, word) for word in value)
+        if isinstance(value, str):
+            return value_slip(self._element, name, scalar(name, value))
+        return None
 
 
-def lookup(pairs: Pairs, name: str) -> str | None:
-    """The last value given to an attribute, without its quotes."""
-    prefix = name + "="
-    for pair in reversed(pairs):
-        if pair.startswith(prefix):
-            return pair[len(prefix) :].strip('"')
-    return None
+def unpack(packed: Packed) -> Attrs:
+    """A node's or an edge's attributes as a dict."""
+    return dict(zip(packed[0], packed[1:])) if packed else {}
 
 
-def without(pairs: Pairs, *names: str) -> Pairs:
+def without(attrs: Attrs, *names: str) -> Attrs:
     """Leave out some attributes."""
-    prefixes = tuple(map(_prefix, names))
-    return tuple([pair for pair in pairs if not pair.startswith(prefixes)])
-
-
-def _prefix(name: str) -> str:
-    if name == "key":  # Graphviz would merge the edges that have equal ends and keys
-        return "key_="
-    return token(stored_text(name)) + "="
+    return {name: value for name, value in attrs.items() if name not in names}

@@ -74,6 +74,18 @@ def is_ordinary(text: str) -> bool:
     return text.isprintable() and '"' not in text and "\\" not in text and "&" not in text
 
 
+def is_ordinary_field(text: str) -> bool:
+    """Whether every character stands for itself in a record, if its spaces stand singly."""
+    return (
+        is_ordinary(text)
+        and "|" not in text
+        and "{" not in text
+        and "}" not in text
+        and "<" not in text
+        and ">" not in text
+    )
+
+
 def quote(spelled: str) -> str:
     """Add the quotes. Long text becomes `"a" + "b"`, which Graphviz joins again."""
     size = MAX_RUN // 4  # a character takes up to four bytes
@@ -97,6 +109,11 @@ def token(spelled: str) -> str:
         if word or spelled.isdigit():
             return spelled
     return quote(spelled)
+
+
+def unquoted(spelled: str) -> str:
+    """A short token without its quotes."""
+    return spelled[1:-1] if spelled.startswith('"') else spelled
 
 
 def label_text(text: str, end: str = "\\n") -> str:

@@ -1,18 +1,19 @@
-"""`Graph` and `Cluster`: the calls that build a graph and get it out."""
+"""`Graph`: the top scope, and the calls that look at a whole graph, change it and get it out."""
 
 from __future__ import annotations
 
 import os
 from itertools import islice
 
-from .errors import GraphError, GraphvizNotFound, warn
-from .escape import SHORT_LABEL, brief, clean, name_text, text_of, token, wrap
+from .errors import GraphError, GraphvizNotFound, RenderError, warn
+from .escape import brief, clean, name_text, text_of, token, unquoted, wrap
 from .files import format_of, write_file
-from .markup import Markup, prepare_label
 from .output import Document
-from .ranks import RANK_KINDS
+from .plan import Plan
 from .run import run_graphviz
-from .store import Scope, Store, caption
+from .scopes import Builder
+from .store import AWAITED, ROOT, Store, caption
+from .svg import rescaled, with_image_paths, with_own_gradients
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,92 +21,22 @@ if TYPE_CHECKING:
 
     from _typeshed import SupportsWrite
 
-MAX_DEPTH = 3_300  # Graphviz's parser runs out of stack a few levels further down
+    from .store import Node
+
 _SOURCE_FORMATS = ("dot", "gv")
+_PLAIN_LINK_FORMATS = ("imap", "imap_np", "ismap", "pdf", "ps", "ps2", "eps")  # not XML
 
 
-class _Container:
-    """What a graph and a cluster have in common."""
-
-    _store: Store
-    _scope: Scope
-
-    def node(self, key: Hashable, /, label: object = None, **attrs: object) -> None:
-        """Add a node. The key is any hashable but None and Port; the label defaults to its str."""
-        store = self._store
-        if "label_" in attrs:
-            label = attrs.pop("label_")
-        if (type(label) is not str or len(label) > SHORT_LABEL) and label is not None:
-            label = self._prepare(label)
-        pairs = store.speller.pairs(attrs) if attrs else ()
-        name = store.names.get(key)
-        if name is None:
-            name = store.new_name(key)
-        elif name not in store.undeclared:
-            raise GraphError(f"node {brief(key)} already exists; use update_node to change it")
-        store.nodes[name] = (caption(key, name) if label is None else label, pairs)
-        store.names[key] = name
-        if store.undeclared:
-            store.undeclared.pop(name, None)
-        self._scope.members.append(name)
-
-    def cluster(self, label: object = None, **attrs: object) -> Cluster:
-        """Add a box with a title, and return it so that nodes and clusters can be put inside."""
-        speller = self._store.speller
-        depth = self._scope.depth + 1
-        if depth > MAX_DEPTH:
-            raise GraphError(f"Graphviz cannot read clusters nested more than {MAX_DEPTH:,} deep")
-        name = f"cluster_{len(speller.clusters) + 1}"
-        scope = Scope(name, depth, speller.pairs({"label": label, **attrs}))
-        cluster = Cluster(self._store, scope)
-        speller.clusters[cluster] = name
-        self._scope.members.append(scope)
-        return cluster
-
-    def attrs(self, /, **attrs: object) -> None:
-        """Set attributes of this graph or cluster. A later call overrides; None removes."""
-        self._scope.attrs = self._store.speller.merged(self._scope.attrs, attrs)
-
-    def node_defaults(self, /, **attrs: object) -> None:
-        """Set attributes for all nodes in here, added before or after this call."""
-        scope = self._scope
-        label = self._take_label(attrs, scope.node_label)
-        scope.node_defaults = self._store.speller.merged(scope.node_defaults, attrs)
-        scope.node_label = label
-
-    def _take_label(
-        self, attrs: dict[str, object], old: str | Markup | None
-    ) -> str | Markup | None:
-        """Take a node's label out of its attributes, as it is not spelled with them."""
-        given = [attrs.pop(name) for name in ("label", "label_") if name in attrs]
-        if not given:
-            return old
-        return None if given[-1] is None else self._prepare(given[-1])
-
-    def _prepare(self, label: object) -> str | Markup:
-        prepared = prepare_label(label, self._store.speller.tags)
-        if isinstance(prepared, Markup) and prepared.kind == "record":
-            self._store.speller.has_records = True
-        return prepared
-
-
-class Cluster(_Container):
-    """A box round some nodes, made by `Graph.cluster`. Edges take it as `lhead` or `ltail`."""
-
-    def __init__(self, store: Store, scope: Scope, /) -> None:
-        self._store = store
-        self._scope = scope
-
-    def __repr__(self) -> str:
-        return f"<Cluster {self._scope.name}>"
-
-
-class Graph(_Container):
+class Graph(Builder):
     """A graph to draw. `str(graph)` is its DOT.
 
     `strict` merges parallel edges. `implicit_nodes` lets an edge create its ends, which otherwise
-    must be added by the time of output. `comment` goes at the top of the DOT.
+    must be added by the time of output. `comment` goes at the top of the DOT. By default a likely
+    slip in an attribute gives a warning; `check=True` refuses all that Graphviz would not use,
+    and `check=False` says nothing.
     """
+
+    _element = "graph"
 
     def __init__(
         self,
@@ -115,71 +46,66 @@ class Graph(_Container):
         strict: bool = False,
         implicit_nodes: bool = False,
         comment: str | None = None,
+        check: bool | None = None,
     ) -> None:
+        super().__init__(Store(None if check is None else bool(check)), ROOT, implicit_nodes)
         lines = [] if comment is None else wrap(clean(text_of(comment))).split("\n")
-        header = "".join(f"// {line}".rstrip() + "\n" for line in lines)
-        header += ("strict " if strict else "") + ("digraph " if directed else "graph ")
-        if name is not None:
-            header += token(name_text(text_of(name))) + " "
-        self._store = Store(header + "{\n", "->" if directed else "--", implicit_nodes)
-        self._scope = self._store.root
+        self._opening = "".join(f"// {line}".rstrip() + "\n" for line in lines)
+        self._opening += ("strict " if strict else "") + ("digraph" if directed else "graph")
+        self._name = None if name is None else token(name_text(text_of(name)))
+        self._arrow = "->" if directed else "--"
 
     def __contains__(self, key: Hashable) -> bool:
         """Whether there is such a node. An edge's end counts only with `implicit_nodes`."""
-        name = self._store.names.get(key)
-        return name is not None and (self._store.implicit_nodes or name in self._store.nodes)
+        node = self._store.nodes.get(key)
+        return node is not None and node.scope != AWAITED
+
+    def __iter__(self) -> Iterator[Hashable]:
+        """The keys, in order of first mention. The graph may be changed meanwhile."""
+        return iter([key for key, node in self._store.nodes.items() if node.scope != AWAITED])
 
     def update_node(self, key: Hashable, /, **attrs: object) -> None:
         """Change attributes of a node, `label` among them. None removes one."""
-        store = self._store
+        node = self._existing(key, " to update")
+        label, node.attrs = self._updated(node, attrs)
+        node.label = caption(key, node.name) if label is None else label
+
+    def remove_node(self, key: Hashable, /) -> None:
+        """Remove a node, with its edges and its place in ranks."""
+        if key not in self._store.nodes:
+            raise GraphError(f"there is no node {brief(key)} to remove")
+        self._store.remove(key)
+
+    def name_of(self, key: Hashable, /) -> str:
+        """The node's name in SVG titles, -Tplain and -Tjson."""
+        return unquoted(self._existing(key, "").name)
+
+    def copy(self) -> Graph:
+        """An independent graph with the same keys. Its edges can end at this one's clusters."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        Builder.__init__(twin, self._store.copy(), ROOT, self._implicit_nodes)
+        return twin
+
+    __copy__ = copy
+
+    def _existing(self, key: Hashable, purpose: str) -> Node:
         if key not in self:
-            raise GraphError(f"there is no node {brief(key)} to update")
-        name = store.names[key]
-        label, pairs = store.nodes.get(name, (None, ()))
-        label = self._take_label(attrs, label)
-        pairs = store.speller.merged(pairs, attrs)
-        store.nodes[name] = (caption(key, name) if label is None else label, pairs)
-        if name in store.undeclared:
-            del store.undeclared[name]
-            store.root.members.append(name)
-
-    def edge(
-        self, tail: Hashable, head: Hashable, /, label: object = None, **attrs: object
-    ) -> None:
-        """Add an edge. Each end is a node's key or a `Port`, and may be added later."""
-        store = self._store
-        if (type(label) is not str or len(label) > SHORT_LABEL) and label is not None:
-            label, attrs = None, {"label": label, **attrs}
-        pairs = store.speller.pairs(attrs) if attrs else ()
-        start, end = store.names.get(tail), store.names.get(head)
-        if start and end:
-            store.edges.extend((start, end, label, pairs, None))
-        else:
-            store.add_edge(tail, head, label, pairs)
-
-    def edge_defaults(self, /, **attrs: object) -> None:
-        """Set attributes for all edges, added before or after this call."""
-        self._store.edge_defaults = self._store.speller.merged(self._store.edge_defaults, attrs)
-
-    def rank(self, *keys: Hashable, kind: str = "same") -> None:
-        """Put nodes on one rank: "same", or the first or last ("min", "source", "max", "sink")."""
-        if kind not in RANK_KINDS:
-            raise GraphError(f"kind must be one of {', '.join(RANK_KINDS)}, not {brief(kind)}")
-        if keys:
-            self._store.ranks.append((text_of(kind), self._store.mention(keys)))
+            raise GraphError(f"there is no node {brief(key)}{purpose}")
+        return self._store.nodes[key]
 
     def __str__(self) -> str:
         # CPython grows `text` in place, so the document is not held twice as it is by one join.
         # The steps grow with it, which keeps the time linear even where each step copies.
-        text, pieces, done = "", Document(self._store).pieces(), 0
-        while step := [*islice(pieces, done // 8 + 1)]:
+        text, pieces, done = "", self._pieces(), 0
+        while step := [*islice(pieces, done // 16 + 1)]:
             text += "".join(step)
             done += len(step)
         return text
 
     def write(self, text_file: SupportsWrite[str], /) -> None:
         """Write the DOT piece by piece. If the graph is refused, nothing is written."""
-        for piece in Document(self._store).pieces():
+        for piece in self._pieces():
             text_file.write(piece)
 
     def render(
@@ -213,6 +139,65 @@ class Graph(_Container):
         format = format_of(path) if format is None else format
         write_file(path, self._chunks(format, engine, executable, timeout))
 
+    def positions(
+        self,
+        *,
+        engine: str = "dot",
+        executable: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+    ) -> dict[Hashable, tuple[float, float]]:
+        """Lay out the graph, and give each node's centre by its key: in points, with y up."""
+        import json
+
+        text = self.render("json0", engine=engine, executable=executable, timeout=timeout)
+        # Graphviz leaves control characters raw, and repeats "name" if an attribute is called so.
+        layout = json.loads(
+            text.decode("utf-8", "replace"),
+            strict=False,
+            object_pairs_hook=lambda pairs: dict(reversed(pairs)),
+        )
+        places = {item["name"]: item.get("pos") for item in layout.get("objects", ())}
+        centres = {}
+        for key in self:
+            place = places.get(self.name_of(key))
+            if not place:
+                raise RenderError(f"Graphviz gave node {brief(key)} no position")
+            x, y = place.rstrip("!").split(",")[:2]
+            centres[key] = (float(x), float(y))
+        return centres
+
+    def view(
+        self,
+        *,
+        engine: str = "dot",
+        executable: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Open the picture in a web browser. The SVG stays in the folder for temporary files."""
+        import pathlib
+        import tempfile
+        import webbrowser
+
+        svg = self._picture("svg", engine, executable, timeout, is_moved=True)
+        with tempfile.NamedTemporaryFile(prefix="graph-", suffix=".svg", delete=False) as file:
+            file.write(svg)
+        if not webbrowser.open(pathlib.Path(file.name).as_uri()):
+            warn(f"found no web browser; the picture is in {file.name}")
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        """What a notebook shows: the picture, or the DOT where there is no Graphviz."""
+        try:
+            return {"image/svg+xml": with_own_gradients(self.render()).decode("utf-8")}
+        except GraphvizNotFound:
+            return {"text/plain": str(self)}
+
+    def _pieces(self, engine: str = "dot", format: str = "dot") -> Iterator[str]:
+        # With no name at all, Graphviz 2.43 shows its own, such as %3, on hover.
+        name = self._name or ('""' if format == "svg" else None)
+        header = f"{self._opening} {name} {{\n" if name else f"{self._opening} {{\n"
+        plan = Plan(self._store, engine, format)
+        return Document(plan, header, self._arrow, format in _PLAIN_LINK_FORMATS).pieces()
+
     def _chunks(
         self,
         format: str,
@@ -221,18 +206,30 @@ class Graph(_Container):
         timeout: float | None,
     ) -> Iterator[bytes]:
         if format in _SOURCE_FORMATS:
-            return map(str.encode, Document(self._store).pieces())
-        # Graphviz scales an SVG drawing by dpi but not its viewBox, which then cuts it off.
-        omit = ("dpi", "resolution") if text_of(format).lower().startswith("svg") else ()
-        source = b"".join(map(str.encode, Document(self._store, omit).pieces()))
+            return map(str.encode, self._pieces(text_of(engine)))
+        return iter((self._picture(format, engine, executable, timeout),))
+
+    def _picture(
+        self,
+        format: str,
+        engine: str,
+        executable: str | os.PathLike[str] | None,
+        timeout: float | None,
+        is_moved: bool = False,
+    ) -> bytes:
+        """What Graphviz draws. An SVG that `is_moved` elsewhere gets absolute paths of images."""
+        family = text_of(format).lower().partition(":")[0]
+        family = "svg" if family.startswith("svg") else family
+        source = b"".join(map(str.encode, self._pieces(text_of(engine), family)))
         picture, said = run_graphviz(source, format, engine, executable, timeout)
         if said:
             warn(f"Graphviz: {said}")
-        return iter((picture,))
-
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        """What a notebook shows: the picture, or the DOT where there is no Graphviz."""
-        try:
-            return {"image/svg+xml": self.render().decode("utf-8")}
-        except GraphvizNotFound:
-            return {"text/plain": str(self)}
+        if family != "svg" or not picture.startswith(b"<"):  # svgz is compressed
+            return picture
+        attrs = self._scope.attrs
+        folders = unquoted(attrs["imagepath"]).split(os.pathsep) if "imagepath" in attrs else []
+        if is_moved:
+            folders = [os.path.abspath(folder) for folder in folders or [os.curdir]]
+        if folders:
+            picture = with_image_paths(picture, folders)
+        return rescaled(picture) if "size" in attrs else picture

@@ -2,93 +2,133 @@
 
 from __future__ import annotations
 
+import os
+
 from .errors import GraphError
 from .escape import MAX_RUN, brief, clean, text_of
 
 TYPE_CHECKING = False  # importing `typing` would take longer than importing the whole writer
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable
+    from collections.abc import Hashable, Iterable, Sequence
+    from typing import Any, Literal
+
+    Align = Literal["left", "center", "right"]
+    Compass = Literal["n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_"]
 
 COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
 LINE_ENDS = {None: "\\n", "center": "\\n", "left": "\\l", "right": "\\r"}
 MAX_NESTING = 100  # bounds the recursion over one label, and catches a list that holds itself
+_IMAGE_SCALES = (None, False, True, "width", "height", "both")
 
 
-class _Value:
-    """Gives a label type a repr that shows what it holds."""
+class Described:
+    """The base of the types here. It gives each a repr that shows what it holds."""
 
     __slots__: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        first, *rest = ((name, getattr(self, name)) for name in self.__slots__)
-        named = (f", {n}={v!r}" for n, v in rest if v is not None and v is not False and v != {})
-        return f"{type(self).__name__}({first[1]!r}{''.join(named)})"
+        shown = [repr(getattr(self, name)) for name in self.__slots__[:1]]
+        for name in self.__slots__[1:]:
+            value = getattr(self, name)
+            if value is not None and value is not False and value != {}:
+                shown.append(f"{name}={value!r}")
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class Port(_Value):
+class Port(Described):
     """An edge end: a named field or cell of the node `key`, a compass point of it, or both."""
 
     __slots__ = ("key", "name", "compass")
 
     def __init__(
-        self, key: Hashable, name: Hashable = None, /, *, compass: str | None = None
+        self, key: Hashable, name: Hashable = None, /, *, compass: Compass | None = None
     ) -> None:
-        if compass is not None and compass not in COMPASS:
-            raise GraphError(f"compass must be one of {', '.join(COMPASS)}, not {brief(compass)}")
         self.key = key
         self.name = name
-        self.compass = compass and text_of(compass)
+        self.compass = None if compass is None else one_of(COMPASS, "compass", compass)
 
 
-class Text(_Value):
+class Text(Described):
     """Text with a style. `align` is "left", "center" or "right", and `size` is in points."""
 
-    __slots__ = ("text", "align", "bold", "italic", "color", "size")
+    __slots__ = (
+        *("text", "align", "bold", "italic", "color", "size"),
+        *("underline", "strike", "sub", "sup", "font"),
+    )
 
     def __init__(
         self,
         text: object,
         /,
         *,
-        align: str | None = None,
+        align: Align | None = None,
         bold: bool = False,
         italic: bool = False,
         color: str | None = None,
         size: float | None = None,
+        underline: bool = False,
+        strike: bool = False,
+        sub: bool = False,
+        sup: bool = False,
+        font: str | None = None,
     ) -> None:
-        if align not in LINE_ENDS:
-            raise GraphError(f"align must be left, center or right, not {brief(align)}")
-        self.text = text if type(text) is str else _plain(text, "Text")
-        self.align = align and text_of(align)
+        self.text = text if type(text) is str else plain_text(text, "a Text")
+        self.align = None if align is None else one_of(("left", "center", "right"), "align", align)
         self.bold = bold
         self.italic = italic
         self.color = color
         self.size = size
+        self.underline = underline
+        self.strike = strike
+        self.sub = sub
+        self.sup = sup
+        self.font = font
 
 
-class Field(_Value):
+class Field(Described):
     """A field of a `Record`, with a name by which a `Port` can reach it."""
 
     __slots__ = ("text", "port")
 
     def __init__(self, text: object, /, *, port: Hashable = None) -> None:
-        self.text = text if type(text) is str or isinstance(text, Text) else _plain(text, "Field")
+        is_text = type(text) is str or isinstance(text, Text)
+        self.text: Any = text if is_text else plain_text(text, "a Field")
         self.port = port
 
 
-class Record(_Value):
+class ListStart:
+    """Marks, in a record's outline, where a nested list starts."""
+
+
+class ListEnd:
+    """Marks where it ends. Classes serve as marks because a pickle keeps their identity."""
+
+
+class Record(Described):
     """A node label of boxes in a row. A list among the fields runs the other way."""
 
-    __slots__ = ("fields",)
+    # The outline has each field's port, or None, and the marks of the lists. Many records have
+    # the same one, so a graph spells it once and keeps only the texts of each.
+    __slots__ = ("outline", "texts")
 
     def __init__(self, *fields: object) -> None:
-        self.fields = _fields(fields, 0)
+        self.outline: list[Hashable] = []
+        self.texts: list[Any] = []  # of each field, a str or a Text
+        _flatten(fields, self.outline, self.texts, 0)
+
+    @property
+    def fields(self) -> list[Any]:
+        """The fields, in their nested lists."""
+        return nested_fields(self.outline, self.texts)
+
+    def __repr__(self) -> str:
+        return f"Record({', '.join(map(repr, self.fields))})"
 
 
-class Cell(_Value):
+class Cell(Described):
     """A cell of a `Table`, with `port` and Graphviz's attributes for `<TD>`.
 
-    The content is text, a `Text`, a list of str and `Text` runs, a `Table` or `Html`.
+    The content is text, a `Text`, `Html`, a list of runs of those, a `Table` or an `Image`.
     """
 
     __slots__ = ("content", "attrs")
@@ -98,7 +138,13 @@ class Cell(_Value):
         self.attrs = attrs
 
 
-class Table(_Value):
+class Rule(Described):
+    """A line across a `Table`: horizontal in place of a row, vertical between two cells."""
+
+    __slots__ = ()
+
+
+class Table(Described):
     """A label of rows of cells, with Graphviz's attributes for `<TABLE>`.
 
     An entry of a row is a `Cell`, or just the content of one.
@@ -106,13 +152,38 @@ class Table(_Value):
 
     __slots__ = ("rows", "attrs")
 
-    def __init__(self, rows: Iterable[Iterable[object]], /, **attrs: object) -> None:
-        self.rows = [_entries(row, "row") for row in _entries(rows, "rows")]
+    def __init__(self, rows: Iterable[Iterable[object] | Rule], /, **attrs: object) -> None:
+        self.rows: list[list[Any]] = []
+        for row in rows if type(rows) is list else _entries(rows, "rows"):
+            if type(row) is list:
+                self.rows.append(row.copy())
+            else:
+                self.rows.append([row] if isinstance(row, Rule) else _entries(row, "row"))
         self.attrs = attrs
 
 
-class Html(_Value):
-    """An HTML-like label, written verbatim. Leave out the outer angle brackets."""
+class Image(Described):
+    """A picture file as a cell's content. `scale` is True, "width", "height" or "both"."""
+
+    __slots__ = ("path", "scale")
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        /,
+        *,
+        scale: bool | Literal["width", "height", "both"] | None = None,
+    ) -> None:
+        if not isinstance(path, (str, os.PathLike)):
+            raise GraphError(f"Image takes the path of a file, not {brief(path)}")
+        if scale not in _IMAGE_SCALES:
+            raise GraphError(f"scale must be True, width, height or both, not {brief(scale)}")
+        self.path = os.fsdecode(path)
+        self.scale = scale
+
+
+class Html(Described):
+    """An HTML-like label, or a run in a cell, written verbatim. Leave out the outer `<` `>`."""
 
     __slots__ = ("markup",)
 
@@ -131,7 +202,7 @@ class Html(_Value):
             raise GraphError(f"Html {brief(markup)} has a tag or text over {MAX_RUN:,} bytes")
 
 
-class Raw(_Value):
+class Raw(Described):
     r"""A value written verbatim between quotes, so that `\N`, `\l` and record syntax are live."""
 
     __slots__ = ("text",)
@@ -143,28 +214,60 @@ class Raw(_Value):
             raise GraphError(f"Raw {brief(text)} has a bare quote or ends in a lone backslash")
 
 
-def _plain(value: object, holder: str) -> str:
-    if isinstance(value, _Value):
-        raise GraphError(f"a {holder} holds text, not a {type(value).__name__}")
+def one_of(choices: tuple[str, ...], name: str, value: object) -> str:
+    """Check an argument that has fixed choices."""
+    if value not in choices:
+        raise GraphError(f"{name} must be one of {', '.join(choices)}, not {brief(value)}")
     return text_of(value)
 
 
-def _fields(fields: Iterable[object], depth: int) -> list[object]:
-    """A copy in which each entry is a str, a Field or such a list."""
+def holds_label(value: object) -> bool:
+    """Whether this is a list or tuple with a label type in it, and so is not data to print."""
+    return isinstance(value, (list, tuple)) and any(isinstance(item, Described) for item in value)
+
+
+def plain_text(value: object, holder: str) -> str:
+    """The text of a value that must not be a label type, whose repr would be drawn."""
+    if isinstance(value, Described) or holds_label(value):
+        raise GraphError(f"{holder} holds text, not {brief(value)}")
+    return text_of(value)
+
+
+def nested_fields(outline: Iterable[Hashable], texts: Iterable[object]) -> list[Any]:
+    """Put a record together again, as lists of `Field`."""
+    remaining = iter(texts)
+    lists: list[list[Any]] = [[]]
+    for mark in outline:
+        if mark is ListStart:
+            lists.append([])
+        elif mark is ListEnd:
+            inner = lists.pop()
+            lists[-1].append(inner)
+        else:
+            lists[-1].append(Field(next(remaining), port=mark))
+    return lists[0]
+
+
+def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], depth: int) -> None:
     if depth > MAX_NESTING:
         raise GraphError(f"a Record is nested more than {MAX_NESTING} deep")
-    copy: list[object] = []
     for field in fields:
-        if type(field) is str or isinstance(field, Field):
-            copy.append(field)
+        if isinstance(field, Field):
+            outline.append(field.port)
+            texts.append(field.text)
+        elif type(field) is str:
+            outline.append(None)
+            texts.append(field)
         elif isinstance(field, list):
-            copy.append(_fields(field, depth + 1))
+            outline.append(ListStart)
+            _flatten(field, outline, texts, depth + 1)
+            outline.append(ListEnd)
         else:
-            copy.append(Field(field))
-    return copy
+            outline.append(None)
+            texts.append(Field(field).text)
 
 
-def _entries(value: object, what: str) -> list[object]:
+def _entries(value: object, what: str) -> list[Any]:
     if isinstance(value, (str, bytes)) or not hasattr(value, "__iter__"):
         raise GraphError(f"a Table's {what} must be a list, not {brief(value)}")
     return list(value)

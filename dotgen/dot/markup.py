@@ -1,282 +1,225 @@
-"""Spell the label types as record syntax or as HTML, and name their ports."""
+"""Check a label and spell it, as far as that can be done before the whole graph is known."""
 
 from __future__ import annotations
 
 from .errors import GraphError
 from .escape import (
-    KEYWORDS,
-    MAX_COLUMNS,
-    MAX_RUN,
+    SHORT_LABEL,
     brief,
-    check_lines,
-    clean,
     drawable,
     field_text,
     html_string,
-    html_text,
+    is_ordinary_field,
     label_text,
     quote,
-    stored_text,
     text_of,
-    token,
 )
-from .labels import COMPASS, LINE_ENDS, MAX_NESTING, Cell, Field, Html, Raw, Record, Table, Text
-from .values import check_tag, html_attribute, remember
+from .labels import (
+    LINE_ENDS,
+    Cell,
+    Field,
+    Html,
+    Image,
+    ListEnd,
+    ListStart,
+    Raw,
+    Record,
+    Rule,
+    Table,
+    Text,
+    holds_label,
+    nested_fields,
+)
+from .names import PortNames
+from .tables import HTML_PORT, HtmlSpeller, as_cell, is_styled, new_tag_cache
+from .values import remember
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Sequence
+    from collections.abc import Hashable, Iterable
+    from typing import Any
 
-    Ports = dict[Hashable, str]  # the caller's name for a port -> its name in the DOT
-    TagCache = dict[tuple[str, object], str]
+    from .names import Ports
 
-_RESERVED = KEYWORDS.union(COMPASS)  # a port called `n` would hide that compass point
-_PORT_NAMES = ("port", "port_", "PORT")
-_HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
-_BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for align in LINE_ENDS}
+_RAW_PORT = "<([^<>]*)>"
+
+
+class Form:
+    """What labels that differ only in their text have in common.
+
+    `kind` is "record", "ruled" (a record that only HTML can draw), "aligned" (plain text),
+    "table", "styled" (HTML text), or the caller's own "html" or "raw". The first three have
+    fields, and so an outline, and a template in record syntax with `%s` for each text.
+    """
+
+    __slots__ = ("kind", "ports", "outline", "template")
+
+    def __init__(
+        self, kind: str, ports: Ports, outline: tuple[Hashable, ...] = (), template: str = ""
+    ) -> None:
+        self.kind = kind
+        self.ports = ports
+        self.outline = outline
+        self.template = template
 
 
 class Markup:
-    """A label that is more than a str, spelled for DOT.
+    """A label that is more than a str.
 
-    `kind` is "record", "ruled" (a record that only HTML can draw), "table", "styled" (HTML text),
-    "aligned" (plain text), or the caller's own "html" or "raw".
-    `source` is kept for the kinds that a node's shape or edges can force into another spelling.
+    `content` is its token, or else the texts of its fields, which the node's shape and edges can
+    force into one spelling or another.
     """
 
-    __slots__ = ("kind", "dot", "ports", "source")
+    __slots__ = ("form", "content")
 
-    def __init__(self, kind: str, dot: str, ports: Ports, source: Record | None = None) -> None:
-        self.kind = kind
-        self.dot = dot
-        self.ports = ports
-        self.source = source
+    def __init__(self, form: Form, content: Any) -> None:
+        self.form = form
+        self.content = content
 
 
-class _Draft:
-    """What the spelling of one label collects and shares."""
-
-    __slots__ = ("ports", "taken", "cache", "styled")
-
-    def __init__(self, cache: TagCache) -> None:
-        self.ports: Ports = {}
-        self.taken: set[str] = set()  # in lower case, as HTML labels ignore case in ports
-        self.cache = cache
-        self.styled = False  # whether a record holds text that only HTML can draw
+_ALIGNED = Form("aligned", {}, (None,), "%s")
+_PORTLESS = {kind: Form(kind, {}) for kind in ("table", "styled", "html", "raw")}
 
 
-def prepare_label(label: object, cache: TagCache) -> str | Markup:
-    """Check a label, and spell it unless it is plain text, whose spelling the shape decides."""
-    draft = _Draft(cache)
-    if isinstance(label, Record):
-        dot = quote(_record(label.fields, draft))
-        if draft.styled:
-            record_as_table(label, True)  # refuses a bad style now, not halfway through the output
-        return Markup("ruled" if draft.styled else "record", dot, draft.ports, label)
-    if isinstance(label, Cell) and (label.attrs or isinstance(label.content, Table)):
-        label = Table([[label]], border=0, cellspacing=0, cellpadding=0)
-    if isinstance(label, Table):
-        return Markup("table", html_string(_table(label, draft, 0)), draft.ports)
-    if isinstance(label, Html):
-        ports = _verbatim_ports(_HTML_PORT, label.markup)
-        return Markup("html", html_string(label.markup), ports)
-    if isinstance(label, Raw):
-        return Markup("raw", quote(label.text), _verbatim_ports("<([^<>]*)>", label.text))
-    if isinstance(label, Text) and not _is_styled(label):
-        dot = quote(label_text(label.text, LINE_ENDS[label.align]))
-        return Markup("aligned", dot, {}, Record(label))
-    if isinstance(label, (Text, Cell)) or _has_text(label):
-        return Markup("styled", html_string(_content(_as_cell(label).content, draft, 0)), {})
-    if isinstance(label, Field):
-        raise GraphError(f"{brief(label)} belongs in a Record")
-    text = text_of(label)
-    drawable(text)  # refuses too many lines now
-    return text
+class LabelSpeller:
+    """Prepares the labels of one graph."""
+
+    def __init__(self, check: bool | None) -> None:
+        self._check = check
+        self._tags = new_tag_cache()
+        self._record_forms: dict[tuple[Hashable, ...], Form] = {}
+        self._other_forms: dict[tuple[Hashable, ...], Form] = {}
+
+    def prepare(self, label: object) -> str | Markup:
+        """Refuse a bad label now. Plain text stays as it is, as the shape decides its spelling."""
+        if isinstance(label, Record):
+            return self._record(label)
+        html = HtmlSpeller(self._tags, self._check)
+        if isinstance(label, Table):
+            return self._markup("table", html_string(html.table(label, 0)), html.ports)
+        if isinstance(label, Image) or (isinstance(label, Cell) and _needs_table(label)):
+            return self.prepare(Table([[label]], border=0, cellspacing=0, cellpadding=0))
+        if isinstance(label, Html):
+            ports = PortNames()
+            ports.add_verbatim(HTML_PORT, label.markup)
+            return self._markup("html", html_string(label.markup), ports)
+        if isinstance(label, Raw):
+            ports = PortNames()
+            ports.add_verbatim(_RAW_PORT, label.text)
+            return self._markup("raw", quote(label.text), ports)
+        if isinstance(label, Text) and not is_styled(label):
+            drawable(label.text)
+            return Markup(_ALIGNED, (label,))
+        if isinstance(label, (Text, Cell)) or holds_label(label):
+            markup = html.content(as_cell(label).content, 0)
+            return self._markup("styled", html_string(markup), html.ports)
+        if isinstance(label, (Field, Rule)):
+            holder = "Record" if isinstance(label, Field) else "Table"
+            raise GraphError(f"{brief(label)} belongs in a {holder}")
+        text = text_of(label)
+        drawable(text)  # refuses too many lines
+        return text
+
+    def token(self, label: object) -> str:
+        """Spell a label that belongs to no node, and so to no shape."""
+        prepared = label if type(label) is str else self.prepare(label)
+        if isinstance(prepared, Markup) and prepared.form.kind in ("record", "ruled"):
+            raise GraphError("only a node's label can be a Record; use a Table")
+        return label_token(prepared)
+
+    def _markup(self, kind: str, dot: str, ports: PortNames | None) -> Markup:
+        if ports is None:
+            return Markup(_PORTLESS[kind], dot)
+        key = (kind, *ports.tokens.items())
+        form = self._other_forms.get(key)
+        return Markup(form or remember(self._other_forms, key, Form(kind, ports.tokens)), dot)
+
+    def _record(self, record: Record) -> Markup:
+        outline, texts = tuple(record.outline), tuple(record.texts)
+        form = self._record_forms.get(outline)
+        label = Markup(form or remember(self._record_forms, outline, _record_form(outline)), texts)
+        try:
+            if len("".join(texts)) <= SHORT_LABEL:
+                return label
+        except TypeError:  # there is a Text among them
+            if any(isinstance(text, Text) and is_styled(text) for text in texts):
+                label.form = Form("ruled", label.form.ports, outline, label.form.template)
+        # Spell it once now, so that nothing is refused halfway through the output.
+        if label.form.kind == "ruled":
+            record_as_table(label, across=True)
+        else:
+            record_token(label)
+        return label
 
 
-def record_label(record: Record) -> str:
-    """The fields in record syntax."""
-    return quote(_record(record.fields, _Draft({})))
+def label_token(label: str | Markup) -> str:
+    """A label that is not a record, on a shape that is not one."""
+    if isinstance(label, str):
+        return quote(label_text(label))
+    if label.form.kind == "aligned":
+        (text,) = label.content
+        return quote(label_text(text.text, LINE_ENDS[text.align]))
+    dot: str = label.content
+    return dot
 
 
-def record_as_table(record: Record, across: bool) -> str:
+def record_token(label: str | Markup) -> str:
+    """Text or fields in record syntax."""
+    if isinstance(label, str):
+        return quote(field_text(label))
+    texts = label.content
+    try:
+        spaced = f" {' '.join(texts)} "  # a space at the end of a field shows as two
+    except TypeError:  # there is a Text among them
+        spaced = "  "
+    if "  " in spaced or len(spaced) > SHORT_LABEL or not is_ordinary_field(spaced):
+        texts = tuple(map(_field, texts))
+    return quote(label.form.template % texts)
+
+
+def record_as_table(label: Markup, across: bool) -> str:
     """The same fields and ports as an HTML label, for a box to be drawn round."""
-    return html_string(_ruled(record.fields, across, _Draft({})))
+    fields = nested_fields(label.form.outline, label.content)
+    return html_string(_ruled(fields, across, HtmlSpeller(new_tag_cache(), check=False)))
 
 
-def _port(port: Hashable, draft: _Draft) -> str:
-    if port in draft.ports:
-        raise GraphError(f"port {brief(port)} is used twice in one label")
-    name = port if type(port) is str else text_of(port) if isinstance(port, (str, int)) else ""
-    lower = name.lower()
-    # Serial names start with an underscore, so no name that is kept may.
-    ordinary = (name.isidentifier() and name[0] != "_" or name.isdigit()) and name.isascii()
-    if ordinary and len(name) <= 100 and lower not in _RESERVED and lower not in draft.taken:
-        draft.taken.add(lower)
-    else:
-        name = f"_{len(draft.ports) + 1}"
-    draft.ports[port] = name
-    return name
+def record_text(texts: Iterable[str | Text]) -> str:
+    """The text that a record draws, with a space between fields."""
+    return " ".join(filter(None, (t.text if isinstance(t, Text) else t for t in texts)))
 
 
-def _verbatim_ports(pattern: str, text: str) -> Ports:
-    """The ports in the caller's own markup. Graphviz cannot reach one that has a colon."""
-    import re
-
-    names = (name.strip() for name in re.findall(pattern, text))
-    return {name: token(stored_text(name)) for name in names if ":" not in name}
+def _needs_table(cell: Cell) -> bool:
+    return bool(cell.attrs) or isinstance(cell.content, (Table, Image))
 
 
-def _record(fields: list[object], draft: _Draft) -> str:
+def _field(text: str | Text) -> str:
+    return (
+        field_text(text) if isinstance(text, str) else field_text(text.text, LINE_ENDS[text.align])
+    )
+
+
+def _record_form(outline: tuple[Hashable, ...]) -> Form:
+    ports = PortNames()
     parts = []
-    for field in fields:
-        if isinstance(field, Field):
-            text = field.text
-            if isinstance(text, Text):
-                draft.styled = draft.styled or _is_styled(text)
-                text = field_text(text.text, LINE_ENDS[text.align])
-            else:
-                text = field_text(text)
+    for previous, mark in zip((ListStart, *outline), outline):
+        if previous is not ListStart and mark is not ListEnd:
+            parts.append("|")
+        if mark is ListStart:
+            parts.append("{")
+        elif mark is ListEnd:
+            parts.append("}")
+        else:
             # A space after the port would make Graphviz drop the first space in non-ASCII text.
-            parts.append(text if field.port is None else f"<{_port(field.port, draft)}>{text}")
-        elif isinstance(field, list):
-            parts.append(f"{{{_record(field, draft)}}}")
-        else:
-            parts.append(field_text(text_of(field)))
-    return "|".join(parts)
+            parts.append("%s" if mark is None else f"<{ports.add(mark)}>%s")
+    return Form("record", ports.tokens, outline, "".join(parts))
 
 
-def _ruled(fields: list[object], across: bool, draft: _Draft) -> str:
+def _ruled(fields: list[Any], across: bool, html: HtmlSpeller) -> str:
     cells = []
-    for field in fields or [""]:
+    for field in fields or [Field("")]:
         if isinstance(field, list):
-            cells.append(f'<TD CELLPADDING="0">{_ruled(field, not across, draft)}</TD>')
-        elif isinstance(field, Field):
-            cells.append(_cell(Cell(field.text or " ", port=field.port), draft, 0))
+            cells.append(f'<TD CELLPADDING="0">{_ruled(field, not across, html)}</TD>')
         else:
-            cells.append(_cell(field or " ", draft, 0))
+            cells.append(html.cell(Cell(field.text or " ", port=field.port), 0))
     body = ("<VR/>" if across else "</TR><HR/><TR>").join(cells)
     return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="5"><TR>{body}</TR></TABLE>'
-
-
-def _table(table: Table, draft: _Draft, depth: int) -> str:
-    if depth > MAX_NESTING:
-        raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
-    attributes = _tag_attributes(table.attrs, draft)
-    # Graphviz refuses a row with no cells, and a table with no rows.
-    rows = ["".join([_cell(entry, draft, depth) for entry in row]) for row in table.rows if row]
-    return f"<TABLE{attributes}><TR>{'</TR><TR>'.join(rows) or '<TD></TD>'}</TR></TABLE>"
-
-
-def _cell(entry: object, draft: _Draft, depth: int) -> str:
-    if type(entry) is str:
-        return f"<TD>{_html_lines(entry)}</TD>"
-    cell = _as_cell(entry)
-    attrs, content = cell.attrs, cell.content
-    first = content[0] if isinstance(content, list) and content else content
-    if isinstance(first, Text) and first.align and attrs.get("align") is None:
-        attrs = {**attrs, "align": first.align}  # <BR> aligns lines only with one another
-    return f"<TD{_tag_attributes(attrs, draft)}>{_content(content, draft, depth)}</TD>"
-
-
-def _as_cell(entry: object) -> Cell:
-    """Outside a Cell, a list is data such as a shape, unless it holds a Text."""
-    if isinstance(entry, Cell):
-        return entry
-    return Cell(str(entry) if isinstance(entry, list) and not _has_text(entry) else entry)
-
-
-def _tag_attributes(attrs: dict[str, object], draft: _Draft) -> str:
-    text = ""
-    for name, value in attrs.items():
-        if value is None:
-            continue
-        if name in _PORT_NAMES:
-            text += f' PORT="{_port(value, draft)}"'
-        elif type(value) is str or type(value) is int:  # 1.0 and True would pass for 1
-            cached = draft.cache.get((name, value))
-            text += cached or remember(draft.cache, (name, value), html_attribute(name, value))
-        else:
-            text += html_attribute(name, value)
-    if (' TOOLTIP="' in text or ' TITLE="' in text) and ' HREF="' not in text:
-        text += ' HREF=""'  # or the tooltip is left out
-    if len(text) > MAX_RUN // 4:
-        check_tag(text)
-    return text
-
-
-def _content(content: object, draft: _Draft, depth: int) -> str:
-    if type(content) is str:
-        return _html_lines(content)
-    if isinstance(content, Text):
-        text = content.text
-        if content.align or not (0 < len(text) <= MAX_COLUMNS and text.isprintable()):
-            return _runs((content,), draft)
-        opening, closing = _style_tags(content, draft)
-        return opening + html_text(text) + closing
-    if isinstance(content, Table):
-        return _table(content, draft, depth + 1)
-    if isinstance(content, Html):
-        draft.ports.update(_verbatim_ports(_HTML_PORT, content.markup))
-        return content.markup
-    if isinstance(content, list) and (
-        _has_text(content) or all(isinstance(run, str) for run in content)
-    ):
-        return _runs(content, draft)
-    if isinstance(content, (Cell, Field, Record, Raw)):
-        raise GraphError(f"a cell cannot hold a {type(content).__name__}")
-    return _html_lines(text_of(content))
-
-
-def _html_lines(text: str) -> str:
-    if len(text) <= MAX_COLUMNS and text.isprintable():
-        return text if text.isalnum() else html_text(text)
-    lines = drawable(text.replace("\t", "    ")).split("\n")
-    return "<BR/>".join([html_text(line) or " " for line in lines])  # an empty one has no height
-
-
-def _runs(runs: Sequence[object], draft: _Draft) -> str:
-    """Runs of text that follow one another. A line takes the alignment of its last aligned run."""
-    parts = []
-    column, lines, align = 0, 1, None
-    for item in runs:
-        run = item if isinstance(item, Text) else Text(item)
-        opening, closing = _style_tags(run, draft)
-        for index, line in enumerate(clean(run.text).replace("\t", "    ").split("\n")):
-            start, must_break = 0, index > 0
-            while must_break or start < len(line):
-                if must_break or column == MAX_COLUMNS:
-                    parts.append(("" if column else " ") + _BREAKS[run.align or align])
-                    column, lines, align, must_break = 0, lines + 1, None, False
-                    check_lines(lines, run.text)
-                piece = line[start : start + MAX_COLUMNS - column]
-                if piece:  # Graphviz refuses <B></B>
-                    parts.append(opening + html_text(piece) + closing)
-                    align = run.align or align
-                start += len(piece)
-                column += len(piece)
-    if lines > 1:
-        parts.append(("" if column else " ") + (_BREAKS[align] if align else ""))
-    elif align:
-        parts.append(_BREAKS[align])
-    return "".join(parts)
-
-
-def _style_tags(run: Text, draft: _Draft) -> tuple[str, str]:
-    opening = closing = ""
-    if run.color is not None or run.size is not None:
-        font = _tag_attributes({"color": run.color, "point-size": run.size}, draft)
-        opening, closing = f"<FONT{font}>", "</FONT>"
-    if run.bold:
-        opening, closing = opening + "<B>", "</B>" + closing
-    if run.italic:
-        opening, closing = opening + "<I>", "</I>" + closing
-    return opening, closing
-
-
-def _is_styled(text: Text) -> bool:
-    return bool(text.bold or text.italic) or text.color is not None or text.size is not None
-
-
-def _has_text(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(run, Text) for run in value)

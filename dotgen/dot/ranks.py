@@ -1,71 +1,94 @@
-"""Which nodes share a rank, and so which edges are flat."""
+"""Which nodes share a rank, and so which edges may be flat."""
 
 from __future__ import annotations
 
-from .attributes import lookup
 from .errors import GraphError
+from .escape import brief, unquoted
+from .store import ROOT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .attributes import Pairs
-    from .store import Store
+    from .attributes import Attrs
+    from .store import Node, Rank, Store
 
-    Ranks = list[tuple[str, list[str]]]  # a kind, and the names of its nodes
+    Ranks = list[tuple[str, list[Node]]]  # a kind, and its nodes
 
 RANK_KINDS = ("same", "min", "max", "source", "sink")  # a later one implies more
-_EXTREMES = {"min": "%first", "source": "%first", "max": "%last", "sink": "%last"}  # no node names
+EXTREMES = {"min": "first", "source": "first", "max": "last", "sink": "last"}
 
 
-def merge_ranks(ranks: Ranks) -> Ranks:
+def frames_of(store: Store) -> list[int]:
+    """For each scope, the nearest cluster: itself, one round it, or else the graph."""
+    frames = [ROOT]
+    for index, scope in enumerate(store.scopes[1:], 1):
+        frames.append(index if scope.border else frames[scope.parent])
+    return frames
+
+
+def ranks_by_frame(store: Store, frames: list[int]) -> dict[int, Ranks]:
+    """The ranks of the graph and of each cluster, whose first and last rank are its own."""
+    found: dict[int, Ranks] = {}
+    for kind, nodes, scope in [*_group_ranks(store), *store.ranks]:
+        frame = frames[scope]
+        outsider = next((node for node in nodes if not store.is_within(node.scope, frame)), None)
+        if outsider and kind != "same":
+            problem = f"cannot be on the {EXTREMES[kind]} rank of a cluster that it is not in"
+            raise GraphError(f"node {brief(store.key_of(outsider))} {problem}")
+        # Naming an outsider within the cluster would move it there.
+        found.setdefault(ROOT if outsider else frame, []).append((kind, nodes))
+    return {frame: _merged(store, ranks) for frame, ranks in found.items()}
+
+
+def _group_ranks(store: Store) -> list[Rank]:
+    """A rank for each group that asks for one, with the nodes of the scopes inside it."""
+    ranks: dict[int, Rank] = {}
+    owners: dict[int, int] = {}  # a scope -> the outermost such group round it
+    for index, scope in enumerate(store.scopes[1:], 1):
+        kind = scope.attrs.get("rank", "")
+        if scope.parent in owners:
+            owners[index] = owners[scope.parent]
+        elif kind in RANK_KINDS and not scope.border:
+            owners[index], ranks[index] = index, (kind, [], index)
+        if index in owners:
+            ranks[owners[index]][1].extend(m for m in scope.members if not isinstance(m, int))
+    return [rank for rank in ranks.values() if rank[1]]
+
+
+def _merged(store: Store, ranks: Ranks) -> Ranks:
     """Join the ranks that share a node or an end of the graph. Graphviz can crash on overlaps."""
-    leaders: dict[str, str] = {}
+    leaders: dict[object, object] = {}
 
-    def leader(name: str) -> str:
-        while leaders.setdefault(name, name) != name:
-            leaders[name] = leaders[leaders[name]]
-            name = leaders[name]
-        return name
+    def leader(item: object) -> object:
+        while leaders.setdefault(item, item) != item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
 
-    for kind, names in ranks:
-        for name in names:
-            leaders[leader(name)] = leader(_EXTREMES.get(kind, names[0]))
-            if leader("%first") == leader("%last"):
-                raise GraphError(f"node {name} cannot be on both the first and the last rank")
-    kinds: dict[str, str] = {}
-    members: dict[str, dict[str, None]] = {}
-    for kind, names in ranks:
-        group = leader(names[0])
+    for kind, nodes in ranks:
+        for node in nodes:
+            leaders[leader(node)] = leader(EXTREMES.get(kind, nodes[0]))
+            if leader("first") == leader("last"):
+                key = brief(store.key_of(node))
+                raise GraphError(f"node {key} cannot be on both the first and the last rank")
+    kinds: dict[object, str] = {}
+    members: dict[object, dict[Node, None]] = {}
+    for kind, nodes in ranks:
+        group = leader(nodes[0])
         kinds[group] = max(kind, kinds.get(group, kind), key=RANK_KINDS.index)
-        members.setdefault(group, {}).update(dict.fromkeys(names))
-    return [(kinds[group], list(names)) for group, names in members.items()]
+        members.setdefault(group, {}).update(dict.fromkeys(nodes))
+    return [(kinds[group], list(nodes)) for group, nodes in members.items()]
 
 
-def flat_ends(store: Store, ranks: Ranks) -> set[str]:
-    """The ends of each edge that may lie within one rank."""
-    rank_of = {name: index for index, (_, names) in enumerate(ranks) for name in names}
-    lists = {edge[3] for edge in store.each_edge()}
-    loose = {pairs for pairs in lists if _is_loose(store.edge_defaults + pairs)}
-    first = {name for kind, names in ranks if kind in ("min", "source") for name in names}
-    last = {name for kind, names in ranks if kind in ("max", "sink") for name in names}
-    flat: set[str] = set()
-    if loose or ranks:
-        for tail, head, _, pairs, _ in store.each_edge():
-            same = rank_of.get(tail, -1) == rank_of.get(head)
-            if tail != head and (same or pairs in loose or head in first or tail in last):
-                flat.update((tail, head))
-    return flat
+def is_true(value: str) -> bool:
+    """Read a boolean's token as Graphviz does."""
+    return unquoted(value).lower() in ("true", "yes", "") or _is_positive(value)
 
 
-def is_true(value: str | None) -> bool:
-    """Read a boolean as Graphviz does."""
-    return value is not None and (value.lower() in ("true", "yes") or _is_positive(value))
-
-
-def _is_loose(pairs: Pairs) -> bool:
+def is_loose(edge_attrs: Attrs) -> bool:
     """Whether an edge lets its ends share a rank."""
-    constraint, minlen = lookup(pairs, "constraint"), lookup(pairs, "minlen")
-    return not (is_true(constraint or "true") and _is_positive(minlen or "1"))
+    constraint, minlen = edge_attrs.get("constraint", "true"), edge_attrs.get("minlen", "1")
+    return not (is_true(constraint) and (minlen == '""' or _is_positive(minlen)))
 
 
 def _is_positive(number: str) -> bool:
-    return "1" <= number.lstrip("0")[:1] <= "9"  # Graphviz reads up to the first non-digit
+    return "1" <= unquoted(number).lstrip("0")[:1] <= "9"  # Graphviz reads up to a non-digit

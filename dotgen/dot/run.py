@@ -17,6 +17,7 @@ _INSTALL = (
     "conda install graphviz, or see graphviz.org/download), or set GRAPHVIZ_DOT to its `dot`. "
     "Saving as .dot works without it."
 )
+_MAY_BE_EMPTY = ("cmap", "ismap")  # image maps with no header, of a graph with no link
 
 
 def find_program(executable: str | os.PathLike[str] | None) -> str:
@@ -74,7 +75,8 @@ def run_graphviz(
             _end_child(child, is_wrapper)
             raise
     stderr = errors.decode("utf-8", "replace")
-    if child.returncode or not output:  # after an error, dot may still write a wrong picture
+    is_missing = not output and format.lower().partition(":")[0] not in _MAY_BE_EMPTY
+    if child.returncode or is_missing:  # after an error, dot may still write a wrong picture
         raise RenderError(_failure(child.returncode, stderr), stderr, child.returncode)
     return output, stderr.strip()
 
@@ -126,7 +128,8 @@ def _failure(code: int, stderr: str) -> str:
     else:
         what = f"failed with exit code {code}" if code else "wrote nothing"
     lines = stderr.splitlines()
-    errors = [line for line in lines if line.startswith("Error")]  # warnings may come first
+    # Warnings may come first. The node or edge with a bad label is named on a line of its own.
+    errors = [line for line in lines if line.startswith(("Error", "in label of"))]
     said = "".join(
         c if c.isprintable() else "?" for c in " ".join(" ".join(errors or lines).split())[:400]
     )

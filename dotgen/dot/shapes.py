@@ -2,55 +2,48 @@
 
 from __future__ import annotations
 
-from .attributes import RECORD_SHAPES, lookup, without
-from .escape import field_text, is_ordinary, label_text, quote
-from .markup import Markup, record_as_table, record_label
+from .attributes import without
+from .escape import is_ordinary, token, unquoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .attributes import Pairs
+    from .attributes import Attrs
+
+RECORD_SHAPES = ("record", "Mrecord")
 
 
-def settle(
-    label: str | Markup | None, own: Pairs, defaults: Pairs, flat: bool, across: bool
-) -> Pairs:
-    """A node's final attributes, label first.
+def fitted(kind: str, own: Attrs, defaults: Attrs, is_flat: bool) -> tuple[str, Attrs]:
+    """How to spell a label ("plain", "record" or "ruled"), and the node's attributes to suit.
 
-    `flat` says that it has an edge within its rank, which Graphviz would lose if it were a record
-    shape. `across` says which way the fields of a record run.
+    `kind` is that of the label's `Form`, or "text". `is_flat` says that the node may have an edge
+    within its rank, which Graphviz would lose if it were a record shape.
     """
-    shape = lookup(defaults + own, "shape")
-    dot: str | None
-    if isinstance(label, Markup):
-        kind, dot, record = label.kind, label.dot, label.source
-    else:
-        kind, dot, record = "text", None if label is None else quote(label_text(label)), None
-
-    if record is not None and (kind == "ruled" or kind == "record" and flat):
-        dot = record_as_table(record, across)
-        sizes = [f"{name}=0" for name in ("width", "height") if not lookup(defaults + own, name)]
-        own = (*without(_boxed(own, defaults, shape), "margin"), "margin=0", *sizes)
-    elif kind == "record":
-        if shape not in RECORD_SHAPES:
-            own = ("shape=record", *(own if shape is None else without(own, "shape")))
-    elif kind == "table":
-        if shape is None or shape in RECORD_SHAPES:  # a record would split the table at each `|`
-            own = ("shape=plain", *(own if shape is None else without(own, "shape")))
-    elif shape in RECORD_SHAPES and kind != "raw":
-        if flat or kind == "styled":
-            own = _boxed(own, defaults, shape)
-        elif record is not None:
-            dot = record_label(record)
-        elif isinstance(label, str):
-            dot = quote(field_text(label))
-    return own if dot is None else ("label=" + dot, *own)
+    current = {**defaults, **own}
+    is_record_shape = current.get("shape") in RECORD_SHAPES
+    if kind == "ruled" or (kind == "record" and is_flat):
+        sizes = {name: "0" for name in ("width", "height") if name not in current}
+        return "ruled", {**without(_boxed(own, current), "margin"), "margin": "0", **sizes}
+    if kind == "record":
+        return "record", own if is_record_shape else _with_shape(own, "record")
+    if kind == "table":  # a record shape would split the table at each `|`
+        keeps_shape = "shape" in current and not is_record_shape
+        return "plain", own if keeps_shape else _with_shape(own, "plain")
+    if not is_record_shape or kind == "raw":
+        return "plain", own
+    if is_flat or kind == "styled":
+        return "plain", _boxed(own, current)
+    return "plain" if kind == "html" else "record", own
 
 
-def _boxed(own: Pairs, defaults: Pairs, shape: str | None) -> Pairs:
+def _with_shape(attrs: Attrs, shape: str) -> Attrs:
+    return {"shape": shape, **without(attrs, "shape")}
+
+
+def _boxed(own: Attrs, current: Attrs) -> Attrs:
     """The attributes of a box that looks like the record it replaces."""
-    own = ("shape=box", *without(own, "shape"))
-    if shape == "Mrecord":
-        style = lookup(defaults + own, "style")
-        rounded = f'style="rounded,{style}"' if style and is_ordinary(style) else "style=rounded"
-        own = (*without(own, "style"), rounded)
-    return own
+    own = _with_shape(own, "box")
+    if current.get("shape") != "Mrecord":
+        return own
+    style = unquoted(current.get("style", ""))
+    rounded = f"rounded,{style}" if style and is_ordinary(style) else "rounded"
+    return {**without(own, "style"), "style": token(rounded)}

@@ -1,108 +1,206 @@
-"""What a graph holds between the calls that build it and the output."""
+"""What a graph holds between the calls that build it and the output.
+
+Scopes refer to one another by index, so that neither a copy nor a pickle recurses.
+"""
 
 from __future__ import annotations
 
 from .attributes import Speller
 from .errors import GraphError
-from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token
+from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token, unquoted
 from .labels import Port
+from .markup import LabelSpeller
+from .names import MAX_NAME, readable_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Iterator
     from typing import Any
 
-    from .attributes import Pairs
+    from .attributes import Attrs, Packed
     from .markup import Markup
 
     EdgePorts = tuple[Hashable, str | None, Hashable, str | None]  # each end's port and compass
+    # The tail, the head, the label as short text, the attributes, the ports and the scope.
+    Edge = tuple["Node", "Node", str | None, Packed, EdgePorts | None, int]
+    Rank = tuple[str, list["Node"], int]  # its kind, its nodes and its scope
 
-EDGE_SLOTS = 5
-_MAX_NAME = 200  # a longer key would be repeated on each of its edges
+EDGE_SLOTS = 6
+ROOT = 0  # the scope that is the graph itself
+AWAITED = -1  # as the scope of a node that an edge or a rank names, but that is yet to be added
+REMOVED = -2
 
 
 class Caption(str):
-    """`str(key)` as the label of a node with a serial name. It yields to a default label."""
+    """`str(key)` as the label of a node whose name is other text. It yields to a default label."""
+
+    __slots__ = ()
+
+
+class Node:
+    """A node. Its name is the DOT token that stands for its key."""
+
+    __slots__ = ("name", "label", "attrs", "scope")
+
+    def __init__(self, name: str, label: str | Markup | None, attrs: Packed, scope: int) -> None:
+        self.name = name
+        self.label = label
+        self.attrs = attrs
+        self.scope = scope
+
+
+class Border(Node):
+    """A cluster as an edge's end, with the cluster's name and scope. It never changes."""
 
     __slots__ = ()
 
 
 class Scope:
-    """The top level of a graph, or a cluster."""
+    """The graph itself, a cluster, which has a border, or a group."""
 
-    def __init__(self, name: str, depth: int, attrs: Pairs) -> None:
-        self.name = name
+    def __init__(self, parent: int, depth: int, border: Border | None, attrs: Attrs) -> None:
+        self.parent = parent
         self.depth = depth
+        self.border = border
         self.attrs = attrs
-        self.node_defaults: Pairs = ()
+        self.node_defaults: Attrs = {}
         self.node_label: str | Markup | None = None  # a default too, but its spelling varies
-        self.members: list[str | Scope] = []  # node names and clusters, in insertion order
+        self.edge_defaults: Attrs = {}
+        self.members: list[Node | int] = []  # nodes and inner scopes, in the order of adding
 
 
 class Store:
-    """One graph's content. A node's name is the DOT token that stands for its key."""
+    """One graph's content."""
 
-    def __init__(self, header: str, arrow: str, implicit_nodes: bool) -> None:
-        self.header = header
-        self.arrow = arrow
-        self.implicit_nodes = implicit_nodes
-        self.speller = Speller()
-        self.root = Scope("", 0, ())
-        self.names: dict[Hashable, str] = {}
-        self.nodes: dict[str, tuple[str | Markup | None, Pairs]] = {}  # name -> label, attributes
-        self.undeclared: dict[str, Hashable] = {}  # name -> key, if only edges or ranks know it
-        self.serials = 0
-        # Of each edge in turn: the tail's name, the head's, its label (a str or None), attributes,
-        # and EdgePorts or None. A tuple for each edge would take more memory than its text.
+    def __init__(self, check: bool | None) -> None:
+        self.check = check
+        self.scopes = [Scope(ROOT, 0, None, {})]
+        self.nodes: dict[Hashable, Node] = {}  # by key, in order of first mention
+        self.undeclared: dict[Node, Hashable] = {}  # the keys that only edges or ranks have named
+        # The slots of each Edge in turn. A tuple for each would take more memory than its text.
         self.edges: list[Any] = []
         self.edge_ports: dict[EdgePorts, EdgePorts] = {}  # lets edges share equal ones
-        self.edge_defaults: Pairs = ()
-        self.ranks: list[tuple[str, list[str]]] = []
+        self.ranks: list[Rank] = []
+        self.needs_sweep = False
+        # The names in use that are not simply a node's key, and the last serial added to each.
+        self.made_names: set[str] = set()
+        self.serials: dict[str, int] = {}
+        self.clusters: dict[object, str] = {}  # what lhead and ltail may be -> a cluster's token
+        self.labels = LabelSpeller(check)
+        self.spellers = {
+            element: Speller(element, check, self.labels, self.clusters)
+            for element in ("graph", "cluster", "group", "node", "edge")
+        }
 
-    def each_edge(self) -> Iterator[tuple[str, str, str | None, Pairs, EdgePorts | None]]:
+    def each_edge(self) -> Iterator[Edge]:
         """The edges, one tuple each."""
-        items = iter(self.edges)
-        return zip(items, items, items, items, items)
+        return each_edge(self.edges)
 
-    def add_edge(self, tail: Hashable, head: Hashable, label: object, pairs: Pairs) -> None:
-        """Add an edge whose ends may be ports, or nodes that are not there yet."""
-        ports = None
-        if isinstance(tail, Port) or isinstance(head, Port):
-            start = tail if isinstance(tail, Port) else Port(tail)
-            end = head if isinstance(head, Port) else Port(head)
-            tail, head = start.key, end.key
-            ports = (start.name, start.compass, end.name, end.compass)
-            ports = self.edge_ports.setdefault(ports, ports)
-        if tail not in self.names or head not in self.names:
-            self.mention((tail, head))
-        self.edges.extend((self.names[tail], self.names[head], label, pairs, ports))
+    def is_within(self, inner: int, outer: int) -> bool:
+        """Whether a scope is `outer`, or lies inside it."""
+        while inner > outer > ROOT:  # a scope is made after the one round it
+            inner = self.scopes[inner].parent
+        return outer in (inner, ROOT)
 
-    def new_name(self, key: Hashable) -> str:
-        """An unused name: the key's own text if that is ordinary, and otherwise a serial."""
-        text = key if type(key) is str else _key_text(key)
-        if text is not None and len(text) <= _MAX_NAME:
-            if text.isidentifier() and text.isascii() and text.lower() not in KEYWORDS:
-                name = text
-            else:  # Graphviz renames a node whose name starts with a percent sign
-                name = token(text) if is_ordinary(text) and text[:1] != "%" else ""
-            if name and name not in self.nodes and name not in self.undeclared:
-                return name
-        while True:
-            self.serials += 1
-            name = f"_{self.serials}"
-            if name not in self.nodes and name not in self.undeclared:
-                return name
+    def key_of(self, node: Node) -> Hashable:
+        """For an error message, as it takes a search."""
+        return next((key for key, other in self.nodes.items() if other is node), node.name)
 
-    def mention(self, keys: tuple[Hashable, ...]) -> list[str]:
-        """The names of nodes that may be declared later."""
-        for key in keys:  # first, so that a bad key leaves nothing behind
-            if key not in self.names:
-                _key_text(key)
-        for key in keys:
-            if key not in self.names:
-                name = self.names[key] = self.new_name(key)
-                self.undeclared[name] = key
-        return [self.names[key] for key in keys]
+    def name_for(self, key: Hashable) -> str:
+        """The token of a new node: the key's own text, or as near to that as can be."""
+        if type(key) is str and len(key) <= MAX_NAME and key not in self.made_names:
+            if key.isidentifier() and key.isascii() and key.lower() not in KEYWORDS:
+                return key
+            if readable_name(key) == key:
+                return token(key)
+        return self.unique_name(readable_name(text_of(key)))
+
+    def unique_name(self, text: str) -> str:
+        """A token that no node or cluster has: fdp takes a node for the cluster of its name."""
+        name = text
+        while name in self.made_names or self._is_kept_key(name):
+            self.serials[text] = self.serials.get(text, 1) + 1
+            name = f"{text.rstrip()} ({self.serials[text]})"
+        self.made_names.add(name)
+        return token(name)
+
+    def _is_kept_key(self, name: str) -> bool:
+        return name in self.nodes and unquoted(self.nodes[name].name) == name
+
+    def mention(self, key: Hashable, scope: int) -> Node:
+        """The node with this key, which is made in `scope`, or AWAITED, if it is new."""
+        node = self.nodes.get(key)
+        if node is None:
+            name = self.name_for(key)
+            node = self.nodes[key] = Node(name, caption(key, name), (), scope)
+            self.undeclared[node] = key
+            if scope != AWAITED:
+                self.scopes[scope].members.append(node)
+        return node
+
+    def declare(self, node: Node, scope: int) -> None:
+        """Add a node that was only mentioned. If it is somewhere in `scope`, it stays there."""
+        del self.undeclared[node]
+        if node.scope == AWAITED or not self.is_within(node.scope, scope):
+            self.needs_sweep = self.needs_sweep or node.scope != AWAITED
+            node.scope = scope
+            self.scopes[scope].members.append(node)
+
+    def remove(self, key: Hashable) -> None:
+        """Remove a node. What refers to it waits for `sweep`, so that many removals stay linear."""
+        node = self.nodes.pop(key)
+        self.undeclared.pop(node, None)
+        self.made_names.discard(unquoted(node.name))
+        node.scope = REMOVED
+        self.needs_sweep = True
+
+    def sweep(self) -> None:
+        """Drop what refers to a removed node, and the old place of a node that moved."""
+        if not self.needs_sweep:
+            return
+        for index, scope in enumerate(self.scopes):
+            scope.members = [m for m in scope.members if isinstance(m, int) or m.scope == index]
+        edges = (e for e in self.each_edge() if REMOVED not in (e[0].scope, e[1].scope))
+        self.edges = [slot for edge in edges for slot in edge]
+        ranks = ((k, [n for n in nodes if n.scope != REMOVED], s) for k, nodes, s in self.ranks)
+        self.ranks = [rank for rank in ranks if rank[1]]
+        self.needs_sweep = False
+
+    def copy(self) -> Store:
+        """The same content. What never changes is shared: keys, labels, borders and attributes."""
+        self.sweep()
+        twin = Store(self.check)
+        twins: dict[Any, Node] = {
+            node: Node(node.name, node.label, node.attrs, node.scope)
+            for node in self.nodes.values()
+        }
+        twin.nodes = {key: twins[node] for key, node in self.nodes.items()}
+        twin.undeclared = {twins[node]: key for node, key in self.undeclared.items()}
+        twin.edges = [twins[slot] if type(slot) is Node else slot for slot in self.edges]
+        twin.ranks = [(kind, [twins[n] for n in nodes], s) for kind, nodes, s in self.ranks]
+        twin.scopes = []
+        for scope in self.scopes:
+            other = Scope(scope.parent, scope.depth, scope.border, scope.attrs)
+            vars(other).update(vars(scope), members=[twins.get(m, m) for m in scope.members])
+            twin.scopes.append(other)
+        twin.made_names.update(self.made_names)
+        twin.serials.update(self.serials)
+        twin.clusters.update(self.clusters)
+        return twin
+
+
+def each_edge(slots: list[Any]) -> Iterator[Edge]:
+    """Read a flat list of edges."""
+    items = iter(slots)
+    return zip(items, items, items, items, items, items)
+
+
+def check_key(key: Hashable) -> None:
+    """Refuse what cannot be the key of a new node."""
+    if key is None or isinstance(key, Port):
+        raise GraphError(f"{brief(key)} cannot be the key of a node")
+    if type(key) is not str or len(key) > MAX_NAME:
+        drawable(text_of(key))  # refuses too many lines
 
 
 def caption(key: Hashable, name: str) -> Caption | None:
@@ -110,13 +208,4 @@ def caption(key: Hashable, name: str) -> Caption | None:
     if key is name:
         return None
     text = text_of(key)
-    if is_ordinary(text) and name in (text, f'"{text}"'):
-        return None
-    drawable(text)  # refuses too many lines
-    return Caption(text)
-
-
-def _key_text(key: Hashable) -> str | None:
-    if key is None or isinstance(key, Port):
-        raise GraphError(f"{brief(key)} cannot be the key of a node")
-    return text_of(key) if isinstance(key, str) or hasattr(key, "__index__") else None
+    return None if text == unquoted(name) and is_ordinary(text) else Caption(text)

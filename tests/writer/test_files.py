@@ -10,9 +10,9 @@ import threading
 import time
 
 import pytest
-from writer_support import python_command, run_python
 
 from dotgen import Graph, GraphError, GraphvizNotFound, RenderError
+from writer_support import python_command, run_python
 
 BUILD = "g = dotgen.Graph(implicit_nodes=True); g.edge('a', 'b')\n"
 
@@ -157,7 +157,7 @@ def test_dpi_keeps_an_svg_inside_its_view_box_and_scales_a_png(dot, g, name):
 
 
 def test_graphviz_warnings_become_python_warnings(dot, g):
-    g.node("c", shape="blob")
+    g.node("c", color="blob")
     with pytest.warns(UserWarning, match="blob") as caught:
         assert b"<svg" in g.render()
     assert caught[0].filename == __file__

@@ -7,9 +7,9 @@ import json
 import os
 
 import pytest
-from writer_support import expand, lines_of, load_cases
 
 from dotgen import Field, Graph, Port, Record, Table
+from writer_support import expand, lines_of, load_cases
 
 CASES = load_cases("reported.json")
 

@@ -8,9 +8,9 @@ import re
 import tracemalloc
 
 import pytest
-from writer_support import run_python
 
 from dotgen import Cell, Field, Graph, GraphError, Html, Port, Record, Table
+from writer_support import run_python
 
 
 def lines_by_name(drawing):
@@ -201,11 +201,11 @@ def test_lhead_and_ltail_stop_at_the_border(drawn):
     assert (path[0][1], path[-1][1]) == pytest.approx((boxes[0][3], boxes[1][1]), abs=1)
 
 
-def test_a_cluster_as_an_end_makes_no_phantom_node():
+def test_a_cluster_as_an_end_makes_no_phantom_node(drawn):
     g = Graph(implicit_nodes=True)
     g.edge("a", g.cluster("decoder"))
-    with pytest.raises(GraphError, match="lhead"):
-        str(g)
+    drawing = drawn(g)
+    assert (lines_by_name(drawing), len(drawing.edges)) == ({"a": ["a"]}, 1)
 
 
 FLAT = {

@@ -3,10 +3,10 @@
 import random
 
 import pytest
-from writer_support import expand, lines_of, load_cases, with_stand_ins
 
 import oracle
 from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Table, Text
+from writer_support import expand, lines_of, load_cases, with_stand_ins
 
 PIECES = [
     *'\\\\""&<>{}|[]%#;:,=+-*/\' \t\n\r',
@@ -119,8 +119,9 @@ def test_edge_label(draw, attribute):
 def test_cluster_label(draw):
     g = Graph()
     for index, text in enumerate(STRINGS):
-        g.cluster(text).node(index)
-    assert_each([cluster.lines for cluster in by_index(draw(g).clusters)], lines_of)
+        g.cluster(text, href=str(index)).node(index)
+    clusters = sorted(draw(g).clusters, key=lambda cluster: int(cluster.hrefs[0]))
+    assert_each([cluster.lines for cluster in clusters], lines_of)
 
 
 def test_graph_label_name_and_comment(draw):

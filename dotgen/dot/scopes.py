@@ -1,0 +1,238 @@
+"""The calls that build a graph, which `Graph`, `Cluster` and `Group` have in common."""
+
+from __future__ import annotations
+
+from .attributes import unpack
+from .errors import GraphError
+from .escape import SHORT_LABEL, brief
+from .hover import drawn_text
+from .labels import Port, one_of
+from .names import cluster_name
+from .ranks import RANK_KINDS
+from .slips import report
+from .store import AWAITED, Border, Node, Scope, caption, check_key
+from .verify import port_meant
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Hashable, Iterable
+    from typing import Any, Literal
+
+    from .attributes import Attrs, Packed
+    from .markup import Markup
+    from .store import Store
+
+    RankKind = Literal["same", "min", "max", "source", "sink"]
+
+MAX_DEPTH = 3_300  # Graphviz's parser runs out of stack a few levels further down
+
+
+class Builder:
+    """Adds to one scope of a graph."""
+
+    _element: str  # "graph", "cluster" or "group"
+
+    def __init__(self, store: Store, index: int, implicit_nodes: bool, /) -> None:
+        self._store = store
+        self._index = index
+        self._scope = store.scopes[index]
+        self._implicit_nodes = implicit_nodes
+        self._node_speller = store.spellers["node"]
+        self._edge_speller = store.spellers["edge"]
+
+    def node(self, key: Hashable, /, label: object = None, **attrs: object) -> None:
+        """Add a node. The key is any hashable but None and Port; the label defaults to its str."""
+        store = self._store
+        prepared: Any = attrs.pop("label_") if "label_" in attrs else label
+        if prepared is not None and (type(prepared) is not str or len(prepared) > SHORT_LABEL):
+            prepared = store.labels.prepare(prepared)
+        packed = self._node_speller.packed(attrs) if attrs else ()
+        try:
+            node = store.nodes.get(key)
+        except TypeError:
+            raise _unhashable(key) from None
+        if node is None:
+            if type(key) is not str or len(key) > SHORT_LABEL:
+                check_key(key)
+            node = store.nodes[key] = Node(store.name_for(key), prepared, packed, self._index)
+            self._scope.members.append(node)
+        elif node in store.undeclared:
+            store.declare(node, self._index)
+            node.label, node.attrs = prepared, packed
+        else:
+            raise GraphError(f"node {brief(key)} already exists; use update_node to change it")
+        if prepared is None:
+            node.label = caption(key, node.name)
+
+    def edge(
+        self, tail: Hashable, head: Hashable, /, label: object = None, **attrs: object
+    ) -> None:
+        """Add an edge. Each end is a node's key, a `Port` or a `Cluster`, and may come later."""
+        store = self._store
+        if label is not None and (type(label) is not str or len(label) > SHORT_LABEL):
+            label, attrs = None, {"label": label, **attrs}
+        packed = self._edge_speller.packed(attrs) if attrs else ()
+        ports = None
+        try:
+            if isinstance(tail, Port) or isinstance(head, Port):
+                start = tail if isinstance(tail, Port) else Port(tail)
+                end = head if isinstance(head, Port) else Port(head)
+                tail, head = start.key, end.key
+                ports = (start.name, start.compass, end.name, end.compass)
+                ports = store.edge_ports.setdefault(ports, ports)
+            first, second = store.nodes.get(tail), store.nodes.get(head)
+        except TypeError:
+            raise _unhashable((tail, head, ports)) from None
+        if first is None or second is None:
+            self._check_end(tail)
+            self._check_end(head)
+            first, second = first or self._end(tail), second or self._end(head)
+        store.edges.extend((first, second, label, packed, ports, self._index))
+
+    def edges(self, pairs: Iterable[Iterable[Hashable]], /, **attrs: object) -> None:
+        """Add an edge for each (tail, head), all with the same attributes, or else add none."""
+        checked = []
+        for pair in pairs:
+            ends = tuple(pair) if hasattr(pair, "__iter__") else ()
+            if len(ends) != 2:
+                raise GraphError(f"edges takes pairs of (tail, head), not {brief(pair)}")
+            for end in ends:
+                self._check_end(end.key if isinstance(end, Port) else end, is_slip_reported=False)
+            checked.append(ends)
+        for tail, head in checked:
+            self.edge(tail, head, **attrs)
+
+    def rank(self, *keys: Hashable, kind: RankKind = "same") -> None:
+        """Put nodes on one rank: "same", or the first or last ("min", "source", "max", "sink")."""
+        word = one_of(RANK_KINDS, "kind", kind)
+        for key in keys:
+            if _is_many(key):
+                raise GraphError(f"rank takes one key for each argument: write rank(*{brief(key)})")
+            if isinstance(key, Builder):
+                raise GraphError(f"{brief(key)} cannot be the key of a node")
+            self._check_end(key)
+        if keys:
+            self._store.ranks.append((word, [self._end(key) for key in keys], self._index))
+
+    def cluster(self, label: object = None, **attrs: object) -> Cluster:
+        """Add a box with a title, and return it so that anything can be put inside."""
+        store = self._store
+        scope = self._inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
+        index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1
+        title = drawn_text(scope.attrs.get("label", ""))
+        scope.border = Border(store.unique_name(cluster_name(title, serial)), None, (), index)
+        # Besides the Cluster itself, lhead and ltail take "cluster_1" for the first, and so on.
+        store.clusters[scope.border] = store.clusters[f"cluster_{serial}"] = scope.border.name
+        return Cluster(store, index, self._implicit_nodes)
+
+    def group(self, **attrs: object) -> Group:
+        """Add a subgraph with no frame, as a scope for defaults or for `rank="same"`."""
+        self._inner_scope(self._store.spellers["group"].merged({}, attrs))
+        return Group(self._store, len(self._store.scopes) - 1, self._implicit_nodes)
+
+    def attrs(self, /, **attrs: object) -> None:
+        """Set attributes of this graph, cluster or group. A later call overrides; None removes."""
+        self._scope.attrs = self._store.spellers[self._element].merged(self._scope.attrs, attrs)
+
+    def node_defaults(self, /, **attrs: object) -> None:
+        """Set attributes for all nodes in here, added before or after this call."""
+        scope = self._scope
+        label = self._take_label(attrs, scope.node_label)
+        scope.node_defaults = self._node_speller.merged(scope.node_defaults, attrs)
+        scope.node_label = label
+
+    def edge_defaults(self, /, **attrs: object) -> None:
+        """Set attributes for all edges added in here, before or after this call."""
+        self._scope.edge_defaults = self._edge_speller.merged(self._scope.edge_defaults, attrs)
+
+    def _updated(self, node: Node, attrs: dict[str, object]) -> tuple[str | Markup | None, Packed]:
+        """The label and the attributes of a node, once `attrs` override them."""
+        label = self._take_label(attrs, node.label)
+        return label, self._node_speller.pack(self._node_speller.merged(unpack(node.attrs), attrs))
+
+    def _take_label(
+        self, attrs: dict[str, object], old: str | Markup | None
+    ) -> str | Markup | None:
+        """Take a node's label out of its attributes, as it is not spelled with them."""
+        given = [attrs.pop(name) for name in ("label", "label_") if name in attrs]
+        if not given:
+            return old
+        return None if given[-1] is None else self._store.labels.prepare(given[-1])
+
+    def _inner_scope(self, attrs: Attrs) -> Scope:
+        if self._scope.depth == MAX_DEPTH:
+            raise GraphError(f"Graphviz cannot read subgraphs nested more than {MAX_DEPTH:,} deep")
+        scope = Scope(self._index, self._scope.depth + 1, None, attrs)
+        self._scope.members.append(len(self._store.scopes))
+        self._store.scopes.append(scope)
+        return scope
+
+    def _check_end(self, key: Hashable, is_slip_reported: bool = True) -> None:
+        """Called for all ends before any is created, so that a bad one leaves nothing behind."""
+        store = self._store
+        try:
+            if key in store.nodes:
+                return
+        except TypeError:
+            raise _unhashable(key) from None
+        if isinstance(key, Builder):
+            if not isinstance(key, Cluster) or key._border not in store.clusters:
+                raise GraphError(f"{brief(key)} is not a node or a Cluster of this graph")
+            return
+        check_key(key)
+        if self._implicit_nodes and (is_slip_reported or store.check):
+            meant = port_meant(store, key)
+            if meant:
+                report(f"{brief(key)} makes a new node; did you mean {meant}?", store.check)
+
+    def _end(self, key: Hashable) -> Node:
+        if isinstance(key, Cluster) and key._border:
+            return key._border
+        return self._store.mention(key, self._index if self._implicit_nodes else AWAITED)
+
+
+class Cluster(Builder):
+    """A box round some nodes, made by `cluster`. It can be an edge's end, `lhead` or `ltail`."""
+
+    _element = "cluster"
+
+    @property
+    def _border(self) -> Border | None:
+        return self._scope.border
+
+    def __enter__(self) -> Cluster:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        return f"<Cluster {self._border and self._border.name}>"
+
+
+class Group(Builder):
+    """A subgraph with no frame, made by `group`: a scope for defaults, and for `rank="same"`."""
+
+    _element = "group"
+
+    def __enter__(self) -> Group:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        return "<Group>"
+
+
+def _is_many(key: object) -> bool:
+    """Whether this is a list, set, generator or view of keys, passed in place of one key."""
+    is_view = type(key) is type({}.values())  # which, unlike the other views, is hashable
+    is_unhashable = type(key).__hash__ is None
+    return is_view or hasattr(key, "__next__") or (is_unhashable and hasattr(key, "__iter__"))
+
+
+def _unhashable(key: object) -> GraphError:
+    return GraphError(
+        f"keys and ports must be hashable, as a tuple is and a list is not: {brief(key)}"
+    )

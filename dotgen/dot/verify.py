@@ -1,0 +1,72 @@
+"""The checks that take the whole graph: that each end and port of an edge is there."""
+
+from __future__ import annotations
+
+from .errors import GraphError
+from .escape import brief
+from .labels import COMPASS
+from .markup import Markup
+from .slips import suggestion
+from .store import AWAITED, Border
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+
+    from .names import Ports
+    from .store import Node, Store
+
+
+def check_ends(store: Store) -> None:
+    """Refuse an edge or a rank that names a node which was never added."""
+    for node, key in store.undeclared.items():
+        if node.scope == AWAITED:
+            users = (edge for edge in store.each_edge() if node in edge[:2])
+            place = next((edge_title(store, *edge[:2]) for edge in users), "rank")
+            meant = port_meant(store, key, any_port=True)
+            known = (k for k, other in store.nodes.items() if other.scope != AWAITED)
+            advice = f"; did you mean {meant}?" if meant else suggestion(key, known)
+            advice = advice or "; add it, or pass implicit_nodes=True"
+            raise GraphError(f"{place}: there is no node {brief(key)}{advice}")
+
+
+def check_ports(store: Store, ports_of: Callable[[Node], Ports]) -> None:
+    """Refuse an edge that names a port which its node does not have."""
+    for tail, head, _, _, ports, _ in store.each_edge():
+        if ports is None:
+            continue
+        if ports[0] is not None and ports[0] not in ports_of(tail):
+            raise _no_port(store, edge_title(store, tail, head), tail, ports[0], ports_of(tail))
+        if ports[2] is not None and ports[2] not in ports_of(head):
+            raise _no_port(store, edge_title(store, tail, head), head, ports[2], ports_of(head))
+
+
+def edge_title(store: Store, tail: Node, head: Node) -> str:
+    """An edge, as an error message names it."""
+    return f"edge {brief(store.key_of(tail))} -> {brief(store.key_of(head))}"
+
+
+def port_meant(store: Store, key: Hashable, any_port: bool = False) -> str | None:
+    """The `Port` that a key stands for if it is in DOT's own spelling, "node:port:compass"."""
+    if not isinstance(key, str) or ":" not in key:
+        return None
+    name, *rest = key.split(":")
+    node = store.nodes.get(name)
+    if node is None or len(rest) > 2:
+        return None
+    ports = node.label.form.ports if isinstance(node.label, Markup) else {}
+    has_compass = rest[-1] in COMPASS and (len(rest) == 2 or rest[0] not in ports)
+    compass = [f"compass={rest.pop()!r}"] if has_compass else []
+    if len(rest) > 1 or (rest and rest[0] not in ports and not (any_port and ports)):
+        return None
+    return f"Port({', '.join([*map(repr, [name, *rest]), *compass])})"
+
+
+def _no_port(store: Store, edge: str, node: Node, port: Hashable, known: Ports) -> GraphError:
+    if isinstance(node, Border):
+        return GraphError(f"{edge}: a cluster has no ports")
+    advice = suggestion(port, known)
+    if not advice and port in COMPASS:
+        advice = f"; for that side of the node, pass compass={port!r}"
+    advice = advice or (f"; it has {brief(list(known))}" if known else "; it has none")
+    return GraphError(f"{edge}: node {brief(store.key_of(node))} has no port {brief(port)}{advice}")
