@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import logging
 import os
 import re
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..dot import GraphvizNotFound, RenderError
 from ..dot.errors import warn
@@ -16,9 +14,12 @@ from .api import produce, subject_of
 from .options import Options
 from .outputs.table import format_named
 
+if TYPE_CHECKING:  # imported on use, as every run of the command line would wait for them
+    from logging import Logger
+    from pathlib import Path
+
 _TIMEOUT = 60  # seconds
 _LONGEST_NAME = 200  # bytes
-_log = logging.getLogger(__name__)
 
 
 def dump(source: object, name: str, **options: Any) -> Path | None:
@@ -33,19 +34,25 @@ def dump(source: object, name: str, **options: Any) -> Path | None:
         return None
     try:
         suffix, content = _content(source, options)
-        path = _write_new(Path(folder), str(name), suffix, content)
+        path = _write_new(folder, str(name), suffix, content)
     except Exception as error:  # a picture must never fail a build
         _warn(f"dotgen could not dump {name!r}: {error}")
         return None
-    _log.info("dumped %s", path)
+    _log().info("dumped %s", path)
     return path
+
+
+def _log() -> Logger:
+    import logging
+
+    return logging.getLogger(__name__)
 
 
 def _warn(message: str) -> None:
     try:
         warn(message)
     except Warning:  # the build runs with warnings as errors
-        _log.warning("%s", message)
+        _log().warning("%s", message)
 
 
 def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
@@ -59,7 +66,7 @@ def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
     try:
         return _safe(name.partition(":")[0]), content.render(name, timeout=_TIMEOUT)
     except GraphvizNotFound:
-        _log.info("Graphviz is not installed, so the dump is DOT text")
+        _log().info("Graphviz is not installed, so the dump is DOT text")
     except RenderError as error:
         _warn(f"dotgen dumps DOT text instead of {name}: {error}")
     return "dot", str(content).encode()
@@ -74,7 +81,10 @@ def _safe(part: str) -> str:
     )
 
 
-def _write_new(root: Path, name: str, suffix: str, content: bytes) -> Path:
+def _write_new(top: str, name: str, suffix: str, content: bytes) -> Path:
+    from pathlib import Path
+
+    root = Path(top)
     parts = [_safe(part) for part in re.split(r"[/\\]", name) if part.strip(". ")] or ["graph"]
     folder = root.joinpath(*parts[:-1])
     if not folder.resolve().is_relative_to(root.resolve()):

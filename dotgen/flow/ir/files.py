@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import gzip
 import json
-import tempfile
 import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO, cast
@@ -79,6 +78,8 @@ class Content:
             self._file.seek(0)
             yield self._file
             return
+        import tempfile  # slow to import, and seldom needed
+
         advice = " for a gzipped or piped model; give the path of the plain file"
         with tempfile.TemporaryFile() as copy:
             copy.writelines(_chunks(_Rejoined(self.head, self._file), MAX_STREAM_BYTES, advice))

@@ -80,7 +80,10 @@ def annotated(op: Op, **found: Any) -> Op:
 
 
 def without_findings(op: Op) -> Op:
-    return Op(**{name: value for name, value in vars(op).items() if name != "findings"})
+    """A copy that is a plain `Op`."""
+    fields = dict(vars(op))
+    fields.pop("findings", None)
+    return Op(**fields)
 
 
 @dataclass

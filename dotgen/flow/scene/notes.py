@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import replace
 from typing import Any
 
 from ..costs.table import Cost
@@ -44,7 +43,8 @@ def notes_of(op: Op, context: Context) -> dict[str, Any]:
 def published(op: Op, context: Context) -> Op:
     """A plain `Op` with all that is known of it, for a callback or to be stored."""
     plain = without_findings(op)
-    return replace(plain, notes=notes_of(op, context), time=_time(op, context).amount)
+    plain.notes, plain.time = notes_of(op, context), _time(op, context).amount
+    return plain
 
 
 def _time(op: Op, context: Context) -> Cost:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import fnmatch
 import itertools
 import re
@@ -115,6 +114,8 @@ def select_around(
 
 
 def no_match(noun: str, name: str, known: Iterable[str]) -> GraphError:
+    import difflib  # only an error needs it
+
     choices = list(dict.fromkeys(known))
     close = [choice for choice in choices if name.lower() in choice.lower()][:_SUGGESTED]
     if not close:
