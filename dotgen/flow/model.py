@@ -87,3 +87,4 @@ class Program:
     functions: list[Function] = field(default_factory=list)
     source: str | None = None  # the framework that it came from
     omitted: dict[str, int] = field(default_factory=dict)  # by views: reason -> number of ops
+    notes: dict[str, Any] = field(default_factory=dict)  # about the whole, such as "opsets"

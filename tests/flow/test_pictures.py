@@ -176,9 +176,10 @@ def test_heat_has_a_legend_and_untimed_is_not_zero(drawn):
     source = program(op("x", "Input"), *[op(name, "Exp", "x") for name in "abc"])
     with pytest.warns(UserWarning, match="1 name matched no op: 'typo'"):
         drawing = drawn(flow.draw(source, heat={"a": 8, "b": 0, "typo": 1}))
-    assert "heat: 8 (100%)" in lines_of(drawing, "a")
+    assert "heat: 8 (89%)" in lines_of(drawing, "a")
     assert "heat: 0 (0%)" in lines_of(drawing, "b")
     assert "not timed" in lines_of(drawing, "c")
+    assert "heat: 9 in all · 11% matched no op" in caption(drawing)
     assert "≤ 8" in caption(drawing)
 
 

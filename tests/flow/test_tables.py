@@ -3,7 +3,7 @@
 import pytest
 
 from dotgen import flow
-from dotgen.flow.costs.metric import Metric
+from dotgen.flow.costs.metric import Measurement, Metric
 from dotgen.flow.costs.table import METRICS
 from dotgen.flow.options import Medium
 from dotgen.flow.outputs.table import FORMATS, Format
@@ -48,7 +48,8 @@ def test_a_format(run, tmp_path, monkeypatch):
 
 def test_a_metric(monkeypatch):
     def measure(source, options):
-        return {"main": {o.id: 1 for o in source.functions[0].ops if o.type == "MatMul"}}
+        products = [o.id for o in source.functions[0].ops if o.type == "MatMul"]
+        return Measurement({"main": dict.fromkeys(products, 1)})
 
     metric = Metric(measure, lambda options: True, "{:g} products".format, "{:g}".format, "none")
     monkeypatch.setitem(METRICS, "products", metric)

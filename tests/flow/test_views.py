@@ -1,12 +1,13 @@
 import copy
 import gc
+import json
 
 import pytest
 
 from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
 from dotgen.flow.options import Medium
-from programs import op, program, tally_adds_up, transformer, viewed
+from programs import op, program, scene, tally_adds_up, transformer, viewed
 from support import DATA
 
 
@@ -111,7 +112,43 @@ def test_a_modules_heat_is_not_put_on_one_of_its_ops():
     source = program(op("a", "Neg", scope="m/inner"), op("b", "Exp", "a", scope="m"))
     with pytest.warns(UserWarning, match="matched several ops.*'m'"):
         lines = flow.text(source, "list", heat={"m": 5, "m.inner": 2}).splitlines()
-    assert [line.rpartition(" · ")[2] for line in lines[1:]] == ["heat: 2", "not timed"]
+    assert [line.rpartition(" · ")[2] for line in lines[1:]] == [
+        "heat: 2",
+        "not timed",
+        "71% matched no op",
+    ]
+
+
+def timed():
+    return program(
+        op("x", "Input"),
+        op("w", "Const", time=0.2),
+        op("a", "Reshape", "x", time=0.7, scope="first"),
+        op("b", "Conv", "a", "w", time=0.1, scope="second"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "left_out"),
+    [
+        ({}, "20%"),
+        ({"hide": "Reshape"}, "90%"),
+        ({"scope": "second"}, "90%"),
+        ({"focus": "b", "constants": "hide"}, "20%"),
+        ({"scope": "second", "constants": "show"}, "70%"),
+    ],
+)
+def test_no_view_changes_an_ops_share(options, left_out):
+    shown = scene(timed(), profile=True, **options)
+    (box,) = [box for box in shown.boxes if box.key == "b"]
+    assert "time: 100.000ms (10%)" in [line.text for line in box.label.lines]
+    assert f"time: 1000.000ms in all · {left_out} in ops that are not shown" in shown.caption
+
+
+def test_heat_is_not_stored_as_seconds():
+    stored = json.loads(flow.text(timed(), "json", heat={"a": 5000, "x": 1}))
+    found = [(o.time, o.notes.get("heat")) for o in flow.load(stored).functions[0].ops]
+    assert found == [(None, 1), (0.2, None), (0.7, 5000), (0.1, None)]
 
 
 def test_an_op_with_heat_is_not_inlined():

@@ -25,6 +25,8 @@ class Costs:
     """A side table by the source's ids, so that no view can change what an op costs."""
 
     amounts: dict[str, Amounts] = field(default_factory=dict)  # by metric
+    unplaced: dict[str, float] = field(default_factory=dict)  # what belongs to no op
+    totals: dict[str, float] = field(default_factory=dict)  # of the whole source, that included
     painted: str | None = None  # the metric that colours the boxes
 
     def of(self, metric: str, function: str, op: Op) -> Cost:
@@ -38,9 +40,12 @@ class Costs:
 def measure(program: Program, options: Options) -> Costs:
     costs = Costs()
     for name, metric in METRICS.items():
-        amounts = metric.measure(program, options)
-        if amounts is not None:
-            costs.amounts[name] = _by_member(program, amounts)
+        measured = metric.measure(program, options)
+        if measured is not None:
+            amounts = costs.amounts[name] = _by_member(program, measured.amounts)
+            costs.unplaced[name] = measured.unplaced
+            costs.totals[name] = sum(sum(own.values()) for own in amounts.values())
+            costs.totals[name] += measured.unplaced
             if costs.painted is None and metric.paints(options):
                 costs.painted = name
     return costs

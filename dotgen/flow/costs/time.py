@@ -12,28 +12,26 @@ from ..ir.check import duration, expect
 from ..ir.spelling import counted, quoted
 from ..model import GraphError, Program
 from ..options import Heat, Options
-from .metric import Amounts, Metric
+from .metric import Amounts, Measurement, Metric
 
 _MOST_REPORTED = 10  # names in a warning
 
 Places = dict[str, list[tuple[str, str]]]  # by a name: the function and id of each op that has it
 
 
-def _recorded(program: Program, options: Options) -> Amounts | None:
-    if options.heat is not None:
-        return None  # the user's numbers take their place
+def _recorded(program: Program, options: Options) -> Measurement | None:
     times = {
         function.name: {op.id: op.time for op in function.ops if op.time is not None}
         for function in program.functions
     }
     if any(times.values()):
-        return times
-    if options.profile:
+        return Measurement(times)
+    if options.profile and options.heat is None:
         raise GraphError("there are no times to show; use a profiler's dump, or give --heat")
     return None
 
 
-def _heat(program: Program, options: Options) -> Amounts | None:
+def _heat(program: Program, options: Options) -> Measurement | None:
     """A name is an id, else an op's name, else the scope of one op."""
     if options.heat is None:
         return None
@@ -41,7 +39,8 @@ def _heat(program: Program, options: Options) -> Amounts | None:
     amounts: Amounts = {}
     unmatched: list[str] = []
     ambiguous: list[str] = []
-    for name, amount in _numbers(options.heat).items():
+    numbers = _numbers(options.heat)
+    for name, amount in numbers.items():
         places = next((index[name] for index in indexes if name in index), [])
         # Bodies reuse the ids of the entry function, which is what gets timed.
         places = [place for place in places if place[0] == places[0][0]]
@@ -53,7 +52,7 @@ def _heat(program: Program, options: Options) -> Amounts | None:
             (ambiguous if places else unmatched).append(name)
     _report(unmatched, "no op")
     _report(ambiguous, "several ops, so went unused")
-    return amounts
+    return Measurement(amounts, sum(numbers[name] for name in unmatched + ambiguous))
 
 
 def _numbers(heat: Heat) -> dict[str, float]:

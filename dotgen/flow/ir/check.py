@@ -75,7 +75,8 @@ def checked(program: Program) -> Program:
                     place = f"function {quoted(function.name)}: op {quoted(op.id)}"
                     raise GraphError(f"{place}: there is no function {quoted(body)}")
     source = _optional(program.source, "source")
-    return Program(list(functions.values()), source, _table(program.omitted, str, int, "omitted"))
+    omitted = _table(program.omitted, str, int, "omitted")
+    return Program(list(functions.values()), source, omitted, _facts(program.notes, "notes"))
 
 
 def _op(op: Op, index: int) -> Op:

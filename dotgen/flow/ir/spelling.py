@@ -42,6 +42,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'es' if noun.endswith('x') else 's'}"
 
 
+def percent(share: float) -> str:
+    """Rounding never makes something look like nothing."""
+    text = f"{share:.0%}"
+    return "<1%" if share and text == "0%" else text
+
+
 def quoted(value: object) -> str:
     """A name for an error message: on one line, and of bounded length."""
     text = repr(value)

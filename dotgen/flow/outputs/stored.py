@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..ir.stored import to_json
 from ..model import Function
-from ..scene.notes import published
+from ..scene.notes import storable
 from ..scene.view import Context, View
 
 
@@ -19,5 +19,5 @@ def as_json(view: View) -> str:
     functions = []
     for function in view.program.functions:
         context = Context(view, function)
-        functions.append(Function(function.name, [published(op, context) for op in function.ops]))
+        functions.append(Function(function.name, [storable(op, context) for op in function.ops]))
     return to_json(replace(view.program, functions=functions))

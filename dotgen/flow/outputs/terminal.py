@@ -40,9 +40,7 @@ def _document(view: View, body: Callable[[Context], Iterable[str]]) -> str:
             lines += [] if lines else ["--- before", "+++ after"]
             lines.append(f"@@ {_frame_text(function.ops[0].frames[0])} @@")
         lines += body(context)
-    if footer := captions.account(view):
-        lines.append(f"# {footer}")
-    return as_text(lines)
+    return as_text(lines + [f"# {line}" for line in captions.lines(view)])
 
 
 def _frame_text(frame: Frame) -> str:

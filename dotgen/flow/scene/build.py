@@ -32,7 +32,7 @@ def scene_of(view: View) -> Scene:
     builder.link_bodies()
     legend = list(builder.legend)
     pairs = [" · ".join(legend[at : at + 2]) for at in range(0, len(legend), 2)]
-    for text in filter(None, [captions.account(view), *pairs]):
+    for text in filter(None, [*captions.lines(view), *pairs]):
         builder.scene.caption += _caption_lines(text)
     return builder.scene
 
@@ -49,7 +49,7 @@ class _Builder:
 
         costs = [view.costs.of(painted, home(f), op) for f in functions if painted for op in f.ops]
         amounts = [cost.amount for cost in costs if cost.amount is not None]
-        self.highest, self.total = max(amounts, default=0), sum(amounts)
+        self.highest = max(amounts, default=0)
         if painted and amounts:
             self.scene.scale = paint.scale_of(painted, self.highest)
 
@@ -73,7 +73,7 @@ class _Builder:
             outermost = self.add_group(Group(None, title, is_function=True))
             self.function_groups[function.name] = outermost
 
-        context = Neighbourhood(self.view, function, self.total)
+        context = Neighbourhood(self.view, function)
         groups: dict[str, int] = {}
         for op in function.ops:
             group = outermost

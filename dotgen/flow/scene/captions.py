@@ -1,21 +1,42 @@
-"""The line under a picture or a text, which accounts for every op."""
+"""The lines under a picture or a text, which account for every op and all of the cost."""
 
 from __future__ import annotations
 
 from ..compare.diff import Diff, unchanged_count
 from ..compare.places import NOT_DRAWN
+from ..costs.table import METRICS
+from ..ir.findings import home
 from ..ir.graph import all_ops, source_count
-from ..ir.spelling import SHORT_NAME, clip, counted
+from ..ir.spelling import SHORT_NAME, clip, counted, percent
 from ..model import Program
 from ..views.constants import INLINED
 from .view import View
 
 _MOST_PARTS = 12
+_ROUNDING = 1e-9  # of a sum of floats
 
 
-def account(view: View) -> str:
-    """Empty if all ops are simply there."""
-    return _tally(view.program) if view.diff is None else _changes(view.diff, view.program)
+def lines(view: View) -> list[str]:
+    """None if all ops are simply there."""
+    ops = _tally(view.program) if view.diff is None else _changes(view.diff, view.program)
+    return list(filter(None, [ops, _missing_cost(view)]))
+
+
+def _missing_cost(view: View) -> str:
+    """The share of the painted cost that no box has, so that the percentages add up."""
+    costs, metric = view.costs, view.costs.painted
+    if metric is None or not costs.totals[metric]:
+        return ""
+    total, unplaced = costs.totals[metric], costs.unplaced[metric]
+    shown = {
+        (home(f), op.id): costs.of(metric, home(f), op)
+        for f in view.program.functions
+        for op in f.ops
+    }
+    left_out = total - unplaced - sum(cost.amount or 0 for cost in shown.values())
+    shares = [(left_out / total, "in ops that are not shown"), (unplaced / total, "matched no op")]
+    parts = [f"{percent(share)} {where}" for share, where in shares if share > _ROUNDING]
+    return f"{METRICS[metric].line(total)} in all · {' · '.join(parts)}" if parts else ""
 
 
 def _tally(program: Program) -> str:

@@ -47,10 +47,9 @@ _MOST_DEBUG_NAMES = 4
 class Neighbourhood(Context):
     """What labels need to know about the other boxes of a function."""
 
-    def __init__(self, view: View, function: Function, total: float) -> None:
+    def __init__(self, view: View, function: Function) -> None:
         super().__init__(view, function)
         ops = function.ops
-        self.total = total  # of the painted cost
         self._frame_sizes = Counter(frame for op in ops for frame in op.frames)
         self._scope_sizes = scope_sizes(ops)
         self._called_scopes = {tuple(op.scope) for op in ops if op.kind == "call_module"}
@@ -146,9 +145,9 @@ def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
     metric, text = context.costs.painted, wording.painted_text(op, context)
     if metric is None or not text:
         return []
-    amount = context.cost(metric, op).amount
-    if amount is not None and context.total and context.options.labels != "record":
-        text += f" ({amount / context.total:.0%})"
+    amount, total = context.cost(metric, op).amount, context.costs.totals[metric]
+    if amount is not None and total and context.options.labels != "record":
+        text += f" ({amount / total:.0%})"
     untimed = notes_of(op, context).get("untimed")
     if untimed is None or context.options.detail == "full":
         return [("", text)]

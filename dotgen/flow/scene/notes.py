@@ -41,9 +41,19 @@ def notes_of(op: Op, context: Context) -> dict[str, Any]:
 
 
 def published(op: Op, context: Context) -> Op:
-    """A plain `Op` with all that is known of it, for a callback or to be stored."""
+    """A plain `Op` for a callback, whose `time` is the heat if there is any."""
     plain = without_findings(op)
     plain.notes, plain.time = notes_of(op, context), _time(op, context).amount
+    return plain
+
+
+def storable(op: Op, context: Context) -> Op:
+    """A stored `time` is in seconds, so the user's own numbers go in a note."""
+    plain = published(op, context)
+    if "heat" in context.costs.amounts:
+        if plain.time is not None:
+            plain.notes["heat"] = plain.time
+        plain.time = context.cost("seconds", op).amount
     return plain
 
 

@@ -25,6 +25,11 @@ def _domain(proto: Message) -> str:
     return "" if domain == "ai.onnx" else domain
 
 
+def _opsets(proto: Message) -> dict[str, int]:
+    """The version of each domain. The standard one is ""."""
+    return {_domain(opset): opset.get("version", 0) for opset in proto.get("opset_import", ())}
+
+
 def _function_key(proto: Message, name: str) -> tuple[str, str, str]:
     return _domain(proto), name, proto.get("overload", "")
 
@@ -33,7 +38,8 @@ class _Model:
     def __init__(self, model: Message) -> None:
         if "graph" not in model:
             raise GraphError("no graph in the model: it is truncated, or is not an ONNX model")
-        self.program = Program()
+        self.opsets = _opsets(model)
+        self.program = Program(notes={"opsets": self.opsets} if self.opsets else {})
         self.names = UniqueNames()
         main = self.names.claim("main")
         self.local_functions: dict[tuple[str, str, str], str] = {}

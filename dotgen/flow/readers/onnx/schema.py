@@ -12,7 +12,12 @@ _STRING = 1 << 16  # some runtimes keep a whole compiled model in a string attri
 _DEPTH = 3 * MAX_DEPTH + 20  # graph, node and attribute for each body, then a type
 
 SCHEMA: Schema = {
-    "Model": {7: Field("graph", "Graph"), 25: Field("functions", "Function", True)},
+    "Model": {
+        7: Field("graph", "Graph"),
+        8: Field("opset_import", "Opset", True),
+        25: Field("functions", "Function", True),
+    },
+    "Opset": {1: Field("domain", "text"), 2: Field("version", "int")},
     "Graph": {
         1: Field("node", "Node", True),
         5: Field("initializer", "Tensor", True),
