@@ -14,7 +14,7 @@ from .model import GraphError, Op
 T = TypeVar("T")
 Labels = Literal["card", "record", "table"]
 Detail = Literal["simple", "normal", "full"]
-ColorBy = Literal["family", "kind"]
+ColorBy = Literal["family", "kind", "params", "flops"]
 Constants = Literal["inline", "show", "hide"]
 Folding = Literal["auto", "none"]
 Names = Union[str, Sequence[str]]

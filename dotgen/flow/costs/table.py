@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..ir.graph import members
-from ..model import Op, Program
+from ..model import GraphError, Op, Program
 from ..options import Options
-from . import time
-from .metric import Amounts
+from . import flops, stored, time, weights
+from .metric import Amounts, Measurement
 
 # The first one that the options ask for colours the boxes.
-METRICS = {"heat": time.HEAT, "seconds": time.SECONDS}
+METRICS = {
+    "heat": time.HEAT,
+    "seconds": time.SECONDS,
+    "params": weights.PARAMS,
+    "bytes": weights.BYTES,
+    "flops": flops.FLOPS,
+}
 
 
 class Cost(NamedTuple):
@@ -24,30 +31,55 @@ class Cost(NamedTuple):
 class Costs:
     """A side table by the source's ids, so that no view can change what an op costs."""
 
-    amounts: dict[str, Amounts] = field(default_factory=dict)  # by metric
-    unplaced: dict[str, float] = field(default_factory=dict)  # what belongs to no op
-    totals: dict[str, float] = field(default_factory=dict)  # of the whole source, that included
+    # By metric. An op's amount includes the bodies that it runs; `measured` keeps them apart.
+    amounts: dict[str, Amounts] = field(default_factory=dict)
+    measured: dict[str, Measurement] = field(default_factory=dict)
+    totals: dict[str, float] = field(default_factory=dict)  # of the whole source
     painted: str | None = None  # the metric that colours the boxes
 
     def of(self, metric: str, function: str, op: Op) -> Cost:
         """The sum over all that an op stands for."""
+        return self.of_ids(metric, function, members(op))
+
+    def of_ids(self, metric: str, function: str, ids: Sequence[str]) -> Cost:
         amounts = self.amounts.get(metric, {}).get(function, {})
-        ids = members(op)
         known = [amounts[op_id] for op_id in ids if op_id in amounts]
         return Cost(sum(known) if known else None, len(ids) - len(known))
+
+    def gaps(self, metric: str) -> Sequence[str]:
+        return self.measured[metric].gaps if metric in self.measured else ()
+
+    def add(self, metric: str, measured: Measurement) -> None:
+        total = measured.total
+        if total is None:
+            total = measured.unplaced + sum(sum(own.values()) for own in measured.amounts.values())
+        self.measured[metric], self.totals[metric] = measured._replace(total=total), total
+        amounts = self.amounts[metric] = dict(measured.amounts)
+        for function, inside in (measured.in_bodies or {}).items():
+            own = amounts.get(function, {})
+            amounts[function] = {op_id: own[op_id] + inside.get(op_id, 0) for op_id in own}
+
+    def as_notes(self, view: Program) -> dict[str, Any]:
+        """What a stored view must keep, to have the same counts when it is opened."""
+        if not stored.is_view(view):
+            return {}
+        counts = {name: m for name, m in self.measured.items() if METRICS[name].is_count}
+        return {stored.NOTE: {name: stored.as_note(view, m) for name, m in counts.items()}}
 
 
 def measure(program: Program, options: Options) -> Costs:
     costs = Costs()
     for name, metric in METRICS.items():
-        measured = metric.measure(program, options)
-        if measured is not None:
-            amounts = costs.amounts[name] = _by_member(program, measured.amounts)
-            costs.unplaced[name] = measured.unplaced
-            costs.totals[name] = sum(sum(own.values()) for own in amounts.values())
-            costs.totals[name] += measured.unplaced
-            if costs.painted is None and metric.paints(options):
-                costs.painted = name
+        if metric.is_count and (kept := stored.from_note(program, name)):
+            costs.add(name, kept)
+        elif measured := metric.measure(program, options):
+            costs.add(name, measured._replace(amounts=_by_member(program, measured.amounts)))
+        if name in costs.totals and costs.painted is None and metric.paints(options):
+            costs.painted = name
+    if options.color_by in METRICS and not costs.totals.get(options.color_by):
+        gaps = costs.gaps(options.color_by)
+        cause = f"the count lacks {' and '.join(gaps)}" if gaps else "none were found"
+        raise GraphError(f"there are no {options.color_by} to colour by: {cause}")
     return costs
 
 
@@ -56,9 +88,11 @@ def _by_member(program: Program, amounts: Amounts) -> Amounts:
     result: Amounts = {}
     for function in program.functions:
         own = amounts.get(function.name, {})
-        table = result[function.name] = {}
-        for op in function.ops if own else ():
-            if op.id in own and (ids := members(op)):
-                table.update(dict.fromkeys(ids, 0.0))
-                table[ids[0]] = own[op.id]
+        table = result[function.name] = dict(own)
+        boxes = [op for op in function.ops if op.members is not None and op.id in own]
+        for box in boxes:
+            del table[box.id]
+        for box in boxes:
+            table.update(dict.fromkeys(members(box), 0))
+            table.update(dict.fromkeys(members(box)[:1], own[box.id]))
     return result

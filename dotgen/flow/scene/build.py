@@ -11,7 +11,7 @@ from ..ir.graph import UniqueNames, all_ops, members
 from ..ir.operators import operator
 from ..ir.spelling import DETAIL, clip, joined, literal
 from ..model import Frame, Function, Op
-from . import captions, labels, paint, theme
+from . import amounts, captions, labels, paint, theme
 from .data import Box, Edge, Group, Line, Scene
 from .edges import edges_of
 from .labels import Neighbourhood
@@ -32,7 +32,7 @@ def scene_of(view: View) -> Scene:
     builder.link_bodies()
     legend = list(builder.legend)
     pairs = [" · ".join(legend[at : at + 2]) for at in range(0, len(legend), 2)]
-    for text in filter(None, [*captions.lines(view), *pairs]):
+    for text in filter(None, [amounts.totals(view), *captions.lines(view), *pairs]):
         builder.scene.caption += _caption_lines(text)
     return builder.scene
 
@@ -48,9 +48,9 @@ class _Builder:
             self.scene.columns = _PLACES_IN_A_ROW
 
         costs = [view.costs.of(painted, home(f), op) for f in functions if painted for op in f.ops]
-        amounts = [cost.amount for cost in costs if cost.amount is not None]
-        self.highest = max(amounts, default=0)
-        if painted and amounts:
+        known = [cost.amount for cost in costs if cost.amount is not None]
+        self.highest = max(known, default=0)
+        if painted and known:
             self.scene.scale = paint.scale_of(painted, self.highest)
 
         self.names = UniqueNames()
@@ -75,11 +75,13 @@ class _Builder:
 
         context = Neighbourhood(self.view, function)
         groups: dict[str, int] = {}
+        params = amounts.repeat_params(context)
         for op in function.ops:
             group = outermost
             for frame in op.frames[:-1] if context.is_whole_repeat(op) else op.frames:
                 if frame.id not in groups:
-                    groups[frame.id] = self.add_group(_frame_group(frame, group))
+                    made = _frame_group(frame, group, params.get(frame.id))
+                    groups[frame.id] = self.add_group(made)
                 group = groups[frame.id]
             self.scene.boxes.append(self.box(op, group, context))
             self.legend.update(dict.fromkeys(paint.legend_of(op, context.options)))
@@ -141,12 +143,13 @@ def _named_after_repeat(op: Op) -> Op:
     return replace(op, name=title, type=title if op.type == op.name else op.type)
 
 
-def _frame_group(frame: Frame, parent: int | None) -> Group:
+def _frame_group(frame: Frame, parent: int | None, params: str | None) -> Group:
     title, type_ = clip(frame.title, _LONGEST_TITLE), clip(frame.type, _LONGEST_TITLE)
     about = joined(" · ", [clip(frame.path, DETAIL) or title, type_])
     if frame.count == 1:
         return Group(parent, [Line(title, bold=True), Line(type_, theme.TINY)], about)
     lines = [Line(f"× {frame.count}", theme.LARGE, bold=True), Line(title), Line(type_, theme.TINY)]
+    lines += [Line(params, theme.TINY)] if params else []
     return Group(parent, lines, f"{frame.count} repeats; the first is drawn: {about}", frame.count)
 
 

@@ -27,10 +27,13 @@ def _missing_cost(view: View) -> str:
     costs, metric = view.costs, view.costs.painted
     if metric is None or not costs.totals[metric]:
         return ""
-    total, unplaced = costs.totals[metric], costs.unplaced[metric]
+    total, unplaced = costs.totals[metric], costs.measured[metric].unplaced
+    # The op that runs a body already has the body's FLOPs.
+    bodies = {body for op in all_ops(view.program) for body in op.bodies.values()}
     shown = {
         (home(f), op.id): costs.of(metric, home(f), op)
         for f in view.program.functions
+        if home(f) not in bodies or not costs.measured[metric].in_bodies
         for op in f.ops
     }
     left_out = total - unplaced - sum(cost.amount or 0 for cost in shown.values())

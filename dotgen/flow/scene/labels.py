@@ -26,7 +26,7 @@ from ..ir.spelling import (
     type_text,
 )
 from ..model import Function, Op, Value
-from . import theme, wording
+from . import amounts, theme, wording
 from .data import Card, Label, Line, Ports, Sheet
 from .notes import notes_of
 from .paint import is_marker
@@ -138,6 +138,8 @@ def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
         if options.detail != "full":
             targets = {k: literal(v) for k, v in op.notes.items() if k.endswith("target")}
             rows += [(key, text) for key, text in targets.items() if text != title(op)]
+    if options.detail != "simple" and (params := amounts.box_params(op, context)):
+        rows.append(("", params))
     return rows + wording.asked_attrs(op, context) + _cost_rows(op, context)
 
 
@@ -147,9 +149,9 @@ def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
         return []
     amount, total = context.cost(metric, op).amount, context.costs.totals[metric]
     if amount is not None and total and context.options.labels != "record":
-        text += f" ({amount / total:.0%})"
+        text += f" ({amount / total:.0%})" if amount or not METRICS[metric].is_count else ""
     untimed = notes_of(op, context).get("untimed")
-    if untimed is None or context.options.detail == "full":
+    if untimed is None or METRICS[metric].is_count or context.options.detail == "full":
         return [("", text)]
     return [("", text), ("", f"{literal(untimed)} {METRICS[metric].unknown}")]
 
@@ -295,9 +297,9 @@ def tooltip(op: Op, context: Context) -> str:
             rows.append((f"var {value.id}" if value.id else "value", clip(value.name or "")))
     rows += wording.details(op, context)
     for metric in context.costs.amounts:
-        amount = context.cost(metric, op).amount
-        if amount is not None:
-            rows.append(("", METRICS[metric].line(amount)))
+        cost = context.cost(metric, op)
+        if cost.amount or (cost.amount is not None and not METRICS[metric].is_count):
+            rows.append(("", amounts.cost_text(metric, cost)))
     lines = wording.row_lines([row for row in rows if row[1]])
     return clip("\n".join([*names, *lines]), _LONGEST_TOOLTIP)
 

@@ -27,9 +27,9 @@ class Context:
 
     def __init__(self, view: View, function: Function) -> None:
         self.options, self.costs = view.options, view.costs
-        self.function = function
+        self.function, self.home = function, home(function)
         self.by_id = by_ids(function.ops)
         self.used = used_refs(function.ops)
 
     def cost(self, metric: str, op: Op) -> Cost:
-        return self.costs.of(metric, home(self.function), op)
+        return self.costs.of(metric, self.home, op)

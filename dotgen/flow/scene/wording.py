@@ -25,6 +25,7 @@ from ..ir.spelling import (
     type_text,
 )
 from ..model import CAPTURED, Op, Ref, Value
+from .amounts import cost_text
 from .notes import notes_of, part_text, published
 from .view import Context
 
@@ -270,7 +271,9 @@ def painted_text(op: Op, context: Context) -> str:
     name = context.costs.painted
     if name is None:
         return ""
-    amount = context.cost(name, op).amount
-    if amount is None:
-        return METRICS[name].unknown if op.role == "op" else ""
-    return METRICS[name].line(amount)
+    cost = context.cost(name, op)
+    if cost.amount is None and op.role != "op":
+        return ""
+    if cost.amount == 0 and METRICS[name].is_count:
+        return METRICS[name].unknown if cost.unknown else ""
+    return cost_text(name, cost)

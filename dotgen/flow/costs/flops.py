@@ -1,0 +1,156 @@
+"""The FLOPs of one run. An op in a function that is called twice counts twice."""
+
+from __future__ import annotations
+
+import graphlib
+import re
+import shlex
+from collections import Counter
+from collections.abc import Mapping
+
+from ..ir.graph import by_ids, output
+from ..ir.interface import terminals
+from ..ir.operators import operator
+from ..ir.operators_flops import flops_by, rule_of, runs_of_body
+from ..ir.operators_products import NoRule, UnknownSize
+from ..ir.spelling import WORD, clip, counted, first_of
+from ..model import Function, Op, Program, Value
+from ..options import Options
+from . import units
+from .metric import Amounts, Measurement, Metric
+
+_MOST_NAMED = 4  # sizes or operators, in the words about what is missing
+_MOST_RUNS = 10**9  # of one function. Calls inside calls multiply
+_SYMBOL = re.compile(r"[^\W\d]\w*\b(?!\()")
+
+
+class _Missing:
+    """The ops that have no count, by cause."""
+
+    def __init__(self) -> None:
+        self.without_sizes = self.in_control_flow = self.folded = 0
+        self.without_rule: Counter[str] = Counter()
+
+    def gaps(self, program: Program) -> list[str]:
+        flags = " ".join(first_of(_size_flags(program.functions[0]), _MOST_NAMED))
+        types = ", ".join(first_of([clip(name, WORD) for name in self.without_rule], _MOST_NAMED))
+        causes = [
+            (self.without_sizes, f"that need {flags}" if flags else "of unknown size"),
+            (sum(self.without_rule.values()), f"of unknown cost ({types})"),
+            (self.in_control_flow, "in branches or loops"),
+            (self.folded + sum(program.omitted.values()), "that were stored folded or left out"),
+        ]
+        return [f"{counted(count, 'op')} {cause}" for count, cause in causes if count]
+
+
+def _size_flags(entry: Function) -> list[str]:
+    """The flags that would fix the shapes of all inputs."""
+    wanted: dict[str, str] = {}
+    for op in terminals(entry.ops, "input"):
+        shape = output(op, 0).shape or ()
+        if None in shape:
+            sizes = [str(size) if isinstance(size, int) else "N" for size in shape]
+            wanted[op.name or op.id] = ",".join(sizes)
+        else:
+            symbols = (_SYMBOL.findall(size) for size in shape if isinstance(size, str))
+            wanted.update((symbol, "N") for some in symbols for symbol in some)
+    return [f"--size {shlex.quote(f'{clip(k, WORD)}={v}')}" for k, v in wanted.items()]
+
+
+def _measure(program: Program, options: Options) -> Measurement | None:
+    if not program.functions:
+        return None
+    order, runs = _runs(program)
+    missing = _Missing()
+    amounts: Amounts = {}
+    in_bodies: Amounts = {}
+    per_run: dict[str, float] = {}  # of each function that is fully counted, with its own bodies
+    for function in reversed(order):
+        once = _of_ops(function, program.source, missing)
+        inside = _of_bodies(function, per_run)
+        if len(once) == len(function.ops) and None not in inside.values():
+            per_run[function.name] = sum(once.values()) + sum(filter(None, inside.values()))
+        times = runs[function.name]
+        if times is None:
+            missing.in_control_flow += sum(map(bool, once.values()))
+        own = amounts[function.name] = {
+            op_id: flops * (times or 0)
+            for op_id, flops in once.items()
+            if times is not None or not flops
+        }
+        for op_id, flops in inside.items():
+            if flops is None or (flops and times is None):
+                own.pop(op_id, None)
+            elif flops:
+                in_bodies.setdefault(function.name, {})[op_id] = flops * (times or 0)
+    return Measurement(amounts, gaps=missing.gaps(program), in_bodies=in_bodies)
+
+
+def _runs(program: Program) -> tuple[list[Function], dict[str, int | None]]:
+    """The functions with callers first, and how often each runs. None if that is not fixed."""
+    by_name = {function.name: function for function in program.functions}
+    calls: dict[str, list[tuple[str, int | None]]] = {name: [] for name in by_name}
+    for function in program.functions:
+        for op in function.ops:
+            for purpose, body in op.bodies.items():
+                if body in calls:
+                    calls[body].append((function.name, runs_of_body(op, purpose)))
+    callers = {name: [caller for caller, _ in some] for name, some in calls.items()}
+    try:
+        order = list(graphlib.TopologicalSorter(callers).static_order())
+    except graphlib.CycleError:  # recursion
+        return program.functions, {name: None if calls[name] else 1 for name in calls}
+    runs: dict[str, int | None] = {}
+    for name in order:
+        factors = [(runs[caller], each) for caller, each in calls[name]]
+        known = [a * b for a, b in factors if a is not None and b is not None]
+        is_fixed = len(known) == len(factors) and sum(known) <= _MOST_RUNS
+        runs[name] = (sum(known) if factors else 1) if is_fixed else None
+    return [by_name[name] for name in order], runs
+
+
+def _of_ops(function: Function, source: str | None, missing: _Missing) -> dict[str, int]:
+    """The FLOPs of the ops themselves, in one run of their function."""
+    by_id = by_ids(function.ops)
+    found = {}
+    for op in function.ops:
+        if op.contents or len(op.members or ()) > 1:
+            missing.folded += len(op.members or ()) or 1
+            continue
+        try:
+            rule = rule_of(op, source) if op.role == "op" and not op.bodies else None
+            found[op.id] = flops_by(rule, op, _operands(op, by_id)) if rule else 0
+        except UnknownSize:
+            missing.without_sizes += 1
+        except NoRule:
+            missing.without_rule[operator(op)] += 1
+    return found
+
+
+def _operands(op: Op, by_id: Mapping[str, Op]) -> list[Value | None]:
+    return [
+        output(by_id[ref[0]], ref[1]) if ref else op.constants.get(slot)
+        for slot, ref in enumerate(op.inputs)
+    ]
+
+
+def _of_bodies(function: Function, per_run: Mapping[str, float]) -> dict[str, float | None]:
+    """For each op that has bodies, what they cost in one run of it."""
+    found: dict[str, float | None] = {}
+    for op in function.ops:
+        if op.bodies:
+            parts = [(per_run.get(body), runs_of_body(op, why)) for why, body in op.bodies.items()]
+            is_known = all(flops == 0 or None not in (flops, runs) for flops, runs in parts)
+            total = sum((flops or 0) * (runs or 0) for flops, runs in parts)
+            found[op.id] = total if is_known and total < 1e40 else None
+    return found
+
+
+FLOPS = Metric(
+    measure=_measure,
+    paints=lambda options: options.color_by == "flops",
+    line=lambda flops: f"{units.count(flops)} FLOPs",
+    tick=units.count,
+    unknown="not counted",
+    is_count=True,
+)

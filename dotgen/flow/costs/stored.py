@@ -1,0 +1,64 @@
+"""Counts that travel with a stored view, which has lost some of the ops that they come from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..ir.check import duration, expect
+from ..ir.graph import all_ops, members
+from ..model import Program
+from .metric import Amounts, Measurement
+
+NOTE = "costs"  # of the program
+
+
+def is_view(program: Program) -> bool:
+    """Whether any of the source's ops are no longer there as they were."""
+    return bool(program.omitted) or any(op.constants or op.members for op in all_ops(program))
+
+
+def as_note(view: Program, measured: Measurement) -> dict[str, Any]:
+    """What concerns the ops of the view. One that is not listed has 0, and null is unknown."""
+    listed: dict[str, dict[str, float | None]] = {}
+    for function in view.functions:
+        own = measured.amounts.get(function.name, {})
+        ids = (op_id for op in function.ops for op_id in members(op))
+        listed[function.name] = {op_id: own.get(op_id) for op_id in ids if own.get(op_id) != 0}
+    note = {"total": measured.total, "ops": listed}
+    extras = {"gaps": list(measured.gaps), "in_bodies": measured.in_bodies}
+    return {**note, **{key: extra for key, extra in extras.items() if extra}}
+
+
+def from_note(view: Program, metric: str) -> Measurement | None:
+    if NOTE not in view.notes or not is_view(view):
+        return None
+    note = expect(view.notes[NOTE], dict, "the note of costs").get(metric)
+    if note is None:
+        return None
+    place = f"the stored {metric}"
+    listed = _table(expect(note, dict, place).get("ops"), place)
+    amounts: Amounts = {}
+    for function in view.functions:
+        own = listed.get(function.name, {})
+        ids = (op_id for op in function.ops for op_id in members(op))
+        amounts[function.name] = _known({op_id: own.get(op_id, 0) for op_id in ids}, place)
+    bodies = _table(note.get("in_bodies", {}), place)
+    return Measurement(
+        amounts,
+        gaps=[expect(gap, str, place) for gap in expect(note.get("gaps", []), list, place)],
+        in_bodies={function: _known(own, place) for function, own in bodies.items()},
+        total=_count(note.get("total"), place),
+    )
+
+
+def _table(table: object, place: str) -> dict[str, dict[str, object]]:
+    return {name: expect(own, dict, place) for name, own in expect(table, dict, place).items()}
+
+
+def _known(amounts: dict[str, object], place: str) -> dict[str, float]:
+    return {key: _count(amount, place) for key, amount in amounts.items() if amount is not None}
+
+
+def _count(amount: object, place: str) -> int:
+    duration(amount, place)
+    return expect(amount, int, place)
