@@ -36,6 +36,7 @@ class Costs:
     measured: dict[str, Measurement] = field(default_factory=dict)
     totals: dict[str, float] = field(default_factory=dict)  # of the whole source
     painted: str | None = None  # the metric that colours the boxes
+    is_of_view: bool = False  # whether the source is itself a stored view
 
     def of(self, metric: str, function: str, op: Op) -> Cost:
         """The sum over all that an op stands for."""
@@ -61,14 +62,14 @@ class Costs:
 
     def as_notes(self, view: Program) -> dict[str, Any]:
         """What a stored view must keep, to have the same counts when it is opened."""
-        if not stored.is_view(view):
+        if self.is_of_view or not stored.is_view(view):
             return {}
         counts = {name: m for name, m in self.measured.items() if METRICS[name].is_count}
         return {stored.NOTE: {name: stored.as_note(view, m) for name, m in counts.items()}}
 
 
 def measure(program: Program, options: Options) -> Costs:
-    costs = Costs()
+    costs = Costs(is_of_view=stored.is_view(program))
     for name, metric in METRICS.items():
         if metric.is_count and (kept := stored.from_note(program, name)):
             costs.add(name, kept)
