@@ -62,7 +62,7 @@ def total_text(metric: str, costs: Costs) -> str:
         return text if total else ""
     if not total:
         text = f"{text.rpartition(' ')[2]} unknown"
-    return joined(" · ", [text, *(f"without {gap}" if total else gap for gap in gaps)])
+    return joined(" · ", [text, *(f"not counted: {gap}" for gap in gaps)])
 
 
 def totals(view: View) -> str:

@@ -127,6 +127,12 @@ def _heading(op: Op, context: Neighbourhood, text: str) -> str:
     return sign + text + (f" × {op.frames[-1].count}" if context.is_whole_repeat(op) else "")
 
 
+def _fold_facts(op: Op, context: Neighbourhood) -> list[str]:
+    has_params = context.options.detail != "simple" and (op.contents or context.is_whole_repeat(op))
+    params = amounts.box_params(op, context) if has_params else ""
+    return wording.fold_facts(op) + ([params] if params else [])
+
+
 def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
     """What the flags and views add, in any style."""
     options = context.options
@@ -138,8 +144,6 @@ def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
         if options.detail != "full":
             targets = {k: literal(v) for k, v in op.notes.items() if k.endswith("target")}
             rows += [(key, text) for key, text in targets.items() if text != title(op)]
-    if options.detail != "simple" and (params := amounts.box_params(op, context)):
-        rows.append(("", params))
     return rows + wording.asked_attrs(op, context) + _cost_rows(op, context)
 
 
@@ -172,8 +176,8 @@ def _card(op: Op, context: Neighbourhood, is_dark: bool) -> Card:
 
 def _card_facts(op: Op, context: Neighbourhood) -> list[str]:
     detail = context.options.detail
-    subtitle = joined(" · ", [clip(_card_name(op, context)), *wording.fold_facts(op)])
-    facts = [subtitle]
+    subtitle = joined(" · ", [clip(_card_name(op, context)), *_fold_facts(op, context)])
+    facts = subtitle.rsplit(" · ", 1) if op.members and len(subtitle) > _COLUMNS else [subtitle]
     if detail == "normal":
         attrs = _packed(wording.key_attrs(op))
         if subtitle and attrs and len(subtitle) + len(attrs[0]) < _COLUMNS:
@@ -241,7 +245,7 @@ def _ports(op: Op, context: Neighbourhood, custom: str | None) -> Ports:
 
     rows = [("id", clip(op.id))] if options.show_ids else []
     rows += wording.details(op, context) if is_full else []
-    lines = [_heading(op, context, name), clip(op.type), *wording.fold_facts(op)]
+    lines = [_heading(op, context, name), clip(op.type), *_fold_facts(op, context)]
     lines += wording.row_lines(rows + _extra_rows(op, context)) + wording.change_lines(op)
     text = clip("\n".join(_wrapped(line, _RECORD_COLUMNS) for line in lines), _LONGEST_TEXT)
     return Ports(inputs, text if custom is None else custom, outputs)
@@ -269,7 +273,7 @@ def _sheet_rows(op: Op, context: Neighbourhood) -> list[Row]:
     if context.options.show_ids:
         names = [op.name or op.id, *(v.name for v in op.outputs[:_MOST_DEBUG_NAMES] if v.name)]
         rows.append(("debug_id", clip(", ".join(dict.fromkeys(names)))))
-    rows += [("folded", line) for line in wording.fold_facts(op)]
+    rows += [("folded", line) for line in _fold_facts(op, context)]
     if detail == "normal":
         rows += [(name, literal(value)) for name, value in telling_attrs(op)[:FEW]]
         if op.role == "constant" and results and results[0].data is not None:
