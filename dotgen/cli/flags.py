@@ -63,6 +63,21 @@ def _attribute(text: str) -> tuple[str, str]:
     return name, value if equals else "true"
 
 
+class _AddSize(argparse.Action):
+    """Gathers each `NAME=N[,N...]` into one mapping."""
+
+    def __call__(self, parser: Any, namespace: Any, text: Any, option_string: Any = None) -> None:
+        name, _, numbers = text.rpartition("=")
+        try:
+            shape = tuple([int(number) for number in numbers.split(",")])
+        except ValueError:
+            shape = ()
+        if not name or not shape or min(shape) < 0:
+            raise argparse.ArgumentError(self, f"{text!r} is not NAME=N or NAME=N,N,...")
+        if vars(namespace).setdefault(self.dest, {}).setdefault(name, shape) != shape:
+            raise argparse.ArgumentError(self, f"{name!r} is given two different sizes")
+
+
 def parser() -> argparse.ArgumentParser:
     """A flag for a model's views is absent from the result unless it was given."""
     made = _Parser(
@@ -97,7 +112,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def flag_of(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return "--size" if option == "sizes" else "--" + option.replace("_", "-")
 
 
 def _add_options(made: argparse.ArgumentParser, heading: str) -> argparse._ArgumentGroup:
@@ -111,6 +126,8 @@ def _add_options(made: argparse.ArgumentParser, heading: str) -> argparse._Argum
 
 
 def _parsing(name: str, declared: Declaration) -> dict[str, Any]:
+    if name == "sizes":
+        return {"action": _AddSize, "dest": name, "metavar": declared.metavar}
     if getattr(Options, name) is False:
         return {"action": "store_true"}
     if declared.counts:

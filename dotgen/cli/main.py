@@ -12,11 +12,12 @@ from .. import node_link
 from ..dot import Graph, GraphError, GraphvizNotFound, RenderError
 from ..dot.errors import warn
 from ..flow.api import produce
-from ..flow.compare.diff import Diff, compare
+from ..flow.compare.diff import Diff
 from ..flow.ir.files import naming
 from ..flow.model import Program
 from ..flow.options import DECLARATIONS, Medium, Options
 from ..flow.outputs.table import PICTURE, format_named
+from ..flow.pipeline import compared
 from ..flow.readers import table as readers
 from ..flow.scene.captions import drawn_counts
 from . import streams
@@ -96,7 +97,7 @@ def _subject(path: str, before: str | None) -> Program | Diff | Graph:
     if before is None:
         return program
     with streams.opened(before) as content:
-        return compare(readers.to_program(readers.parse(content)), program)
+        return compared(readers.to_program(readers.parse(content)), program)
 
 
 def _rendered(graph: Graph, args: argparse.Namespace, job: Job) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from ..dot import Graph
 from . import keywords, pipeline
-from .compare.diff import Diff, compare
+from .compare.diff import Diff
 from .ir.spelling import quoted
 from .model import GraphError, Program
 from .options import Options
@@ -41,7 +41,7 @@ def text(source: object, format: str = "tree", **options: Any) -> str:
 
 def diff(before: object, after: object) -> Diff:
     """Compare two sources by structure. Renaming and reordering are no change."""
-    return compare(load(before), load(after))
+    return pipeline.compared(load(before), load(after))
 
 
 class Product(NamedTuple):

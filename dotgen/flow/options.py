@@ -19,6 +19,8 @@ Constants = Literal["inline", "show", "hide"]
 Folding = Literal["auto", "none"]
 Names = Union[str, Sequence[str]]
 Heat = Union[Mapping[str, float], str, "os.PathLike[str]"]
+Sizes = Mapping[str, Union[int, Sequence[int]]]
+_LARGEST_SIZE = 2**63 - 1
 
 # Headings in --help.
 BOXES, OPS, MEGENGINE = "what a box shows", "which ops", "as in MegEngine's draw_graph.py"
@@ -83,6 +85,9 @@ class Options:
     opr_attr: Names = _option(
         (), MEGENGINE, "show this attribute on every op", "NAME", repeats=True
     )
+    sizes: Sizes | None = _option(
+        None, BOXES, "fix a symbolic size or an input's shape", "NAME=N[,N...]"
+    )
     describe: Callable[[Op], str | None] | None = _option(None, None)
     style: Callable[[Op], Mapping[str, Any] | None] | None = _option(None, None, picture_only=True)
 
@@ -114,6 +119,22 @@ def _check(name: str, value: object, declared: Declaration) -> None:
     is_count = declared.counts and type(value) is int and value >= 0
     if not (is_unset or is_count or value in declared.words):
         raise GraphError(f"{name} must be {allowed(declared)}, not {quoted(value)}")
+
+
+def checked_sizes(sizes: object) -> dict[str, tuple[int, ...]]:
+    """A single number becomes a tuple of one."""
+    if not isinstance(sizes, Mapping):
+        raise GraphError(f"sizes must map names to numbers or shapes, not {quoted(sizes)}")
+    result = {}
+    for name, given in sizes.items():
+        shape = tuple(given) if isinstance(given, (list, tuple)) else (given,)
+        for size in shape:
+            is_whole = hasattr(size, "__index__") and not isinstance(size, bool)  # also numpy's
+            if not is_whole or not 0 <= size <= _LARGEST_SIZE:
+                wanted = "whole numbers from 0 to 2**63-1"
+                raise GraphError(f"--size: {quoted(name)} must be given {wanted}")
+        result[str(name)] = tuple(map(int, shape))
+    return result
 
 
 def allowed(declared: Declaration) -> str:

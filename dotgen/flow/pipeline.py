@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from ..dot.errors import warn
 from .compare import places
-from .compare.diff import Diff
+from .compare.diff import Diff, compare
 from .compare.merge import merged
 from .costs.table import Costs, measure
 from .fold.overview import fold_scopes, overview
 from .ir.graph import all_ops
 from .ir.scopes import common_scope
 from .model import Program
-from .options import Medium, Options
-from .readers.table import load
+from .options import Medium, Options, checked_sizes
+from .readers.table import load, with_shapes
 from .scene.view import View
 from .views import constants, hide, select
 
 
+def compared(before: Program, after: Program) -> Diff:
+    """A stored program may be older than shape inference, which is no change to its model."""
+    return compare(with_shapes(before), with_shapes(after))
+
+
 def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
+    subject = _sized(subject, options)
     if isinstance(subject, Diff):
         return _view_of_diff(subject, options, medium)
     costs = measure(subject, options)
@@ -27,6 +33,17 @@ def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
     program = _without_constants(program, options, medium, focused, _heated(costs))
     program = _folded(program, options, medium)
     return View(program, costs, options)
+
+
+def _sized(subject: Program | Diff, options: Options) -> Program | Diff:
+    if not options.sizes:
+        return subject
+    from .readers.sizes import with_sizes  # few runs need it
+
+    sizes = checked_sizes(options.sizes)
+    if isinstance(subject, Program):
+        return with_sizes([subject], sizes)[0]
+    return compare(*with_sizes(subject._programs, sizes)) if subject._programs else subject
 
 
 def _view_of_diff(diff: Diff, options: Options, medium: Medium) -> View:

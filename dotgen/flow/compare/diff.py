@@ -38,6 +38,7 @@ class Diff:
     removed: list[str]
     changed: list[tuple[str, str]]
     _comparisons: list[Comparison] = field(default_factory=list, repr=False, compare=False)
+    _programs: tuple[Program, ...] = field(default=(), repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)
@@ -46,7 +47,7 @@ class Diff:
 def compare(before: Program, after: Program) -> Diff:
     comparisons = _pair_functions(before, after)
     renamed = {c.old.name: c.new.name for c in comparisons if c.old.ops and c.new.ops}
-    diff = Diff([], [], [], comparisons)
+    diff = Diff([], [], [], comparisons, (before, after))
     for comparison in comparisons:
         old, new, pairs = comparison.old, comparison.new, comparison.pairs
         comparison.changes = differences(old, new, pairs, renamed)

@@ -116,4 +116,14 @@ def _read(reader: Reader, source: object) -> Program:
     program = reader.read(source)
     if reader.has_signature:
         note_positions(program)
-    return checked(replace(program, source=reader.source or program.source))
+    program = checked(replace(program, source=reader.source or program.source))
+    return with_shapes(program) if reader.source else program  # what is stored opens as it is
+
+
+def with_shapes(program: Program) -> Program:
+    """Infer the shapes of an ONNX program that does not have them yet."""
+    if program.source != "onnx" or program.notes.get("shapes") == "inferred":
+        return program
+    from .onnx import shapes  # only ONNX needs it
+
+    return shapes.infer(program).program if shapes.is_whole(program) else program

@@ -9,8 +9,8 @@ from dataclasses import replace
 from ...dot.errors import warn
 from ..ir.graph import all_ops, constant_ids, each_function, padded_names, producers, used_refs
 from ..ir.operators import Trait, has, operator, short_type
+from ..ir.suggestions import no_match
 from ..model import Op, Program, Ref
-from .select import no_match
 
 # An op that would pass on more values than this stays, or its edges could grow as n squared.
 _MOST_BRIDGED = 32

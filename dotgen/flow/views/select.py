@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import itertools
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ..ir.findings import annotated
 from ..ir.graph import (
@@ -19,12 +19,11 @@ from ..ir.graph import (
     with_functions,
 )
 from ..ir.scopes import infer_scopes
-from ..ir.spelling import NAME, counted, quoted
+from ..ir.spelling import counted, quoted
+from ..ir.suggestions import SUGGESTED, no_match
 from ..model import MAX_DEPTH, Function, GraphError, Op, Program
 
 _OUTSIDE = "outside the selection"
-_SUGGESTED = 3  # names in an error
-_MOST_COMPARED = 5000  # names that are searched for a near miss
 
 
 def select_function(program: Program, name: str) -> Program:
@@ -44,7 +43,7 @@ def select_scope(program: Program, path: str) -> Program:
     wanted = _parts(path)
     found = [wanted] if wanted in known else [p for p in known if p[-len(wanted) :] == wanted]
     if len(found) > 1:
-        choices = " or ".join(quoted(".".join(p)) for p in found[:_SUGGESTED])
+        choices = " or ".join(quoted(".".join(p)) for p in found[:SUGGESTED])
         raise GraphError(f"several scopes end in {quoted(path)}; did you mean {choices}?")
     if not found:
         # A misspelt end of a path is nearer to other ends than to any whole path.
@@ -111,25 +110,6 @@ def select_around(
             continue
         kept.append(Function(function.name, _cut_to(function.ops, ids)))
     return _with_bodies(program, kept)
-
-
-def no_match(noun: str, name: str, known: Iterable[str]) -> GraphError:
-    import difflib  # only an error needs it
-
-    choices = list(dict.fromkeys(known))
-    close = [choice for choice in choices if name.lower() in choice.lower()][:_SUGGESTED]
-    if not close:
-        # The comparison is slow, so only the names nearest in length get it.
-        nearest = sorted(choices, key=lambda choice: abs(len(choice) - len(name)))
-        short = [choice for choice in nearest[:_MOST_COMPARED] if len(choice) < NAME]
-        close = difflib.get_close_matches(name[:NAME], short, _SUGGESTED)
-    if close:
-        advice = f"did you mean {' or '.join(map(quoted, close))}?"
-    else:
-        advice = (
-            f"try {' or '.join(map(quoted, choices[:_SUGGESTED]))}" if choices else "there is none"
-        )
-    return GraphError(f"no {noun} matches {quoted(name)}; {advice}")
 
 
 def _reach(

@@ -185,6 +185,9 @@ class _Graph:
                 op.attrs[key] = values.dtype_name(attribute["i"])
             elif values.holder(attribute) not in ("g", "graphs") or attribute.get("ref_attr_name"):
                 op.attrs[key] = values.attribute_value(attribute)
+                if standard and op_type == "ConstantOfShape" and "t" in attribute and outputs:
+                    # The attribute keeps the element, but not its type.
+                    outputs[0].dtype = values.dtype_name(attribute["t"].get("data_type", 0))
         return self.define(op, place)
 
     def operands(self, op: Op, node: Message, place: str) -> list[_Source]:

@@ -1,0 +1,186 @@
+"""Applies the rules to each op in turn, and to bodies as their owners are reached."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ....ir.formulas import Size, unknown_size
+from ....ir.interface import captured_slots, position, terminals
+from ....model import CAPTURED, Function, Op, Program
+from . import control, elementwise, fused, indexing, layers, layout
+from .declared import Declarations, is_valid
+from .dtypes import dtypes_of
+from .facts import MOST_AXES, NOTHING, Call, Contradiction, Fact, Unknown, item_count
+
+RULES = {
+    None: {**elementwise.RULES, **layout.RULES, **indexing.RULES, **layers.RULES},
+    "com.microsoft": fused.RULES,
+}
+# A body is inferred anew for each call and for each guess at a loop. These bounds keep the work
+# in line with the size of the file, and Python's stack shallow.
+_DEEPEST_BODY = 24
+_VISITS_PER_OP = 20
+_SPARE_VISITS = 50_000
+_NEWEST_OPSET = 1000  # for a program that states none
+# Rules take the standard's word for the types and lengths of attributes. A file may break it.
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Run(NamedTuple):
+    """What was found in one pass over a function."""
+
+    function: Function
+    facts: dict[str, list[Fact]]  # by op id, for each output
+    contradictions: dict[str, str]  # by op id
+    inner: list[Run]  # of the bodies of its ops
+    surely: bool  # whether the function runs whenever its owner does
+
+
+class Walk:
+    def __init__(self, program: Program, fixed: Mapping[str, int]) -> None:
+        self.functions = {function.name: function for function in program.functions}
+        self.ops = {f.name: {op.id: op for op in f.ops} for f in program.functions[1:]}
+        entry = program.functions[0]
+        self.ops[entry.name] = {op.id: op for op in entry.ops}
+        inputs = [value for op in terminals(entry.ops, "input") for value in op.outputs]
+        self.declared = Declarations(inputs, fixed)
+        opsets = program.notes.get("opsets")
+        opset = opsets.get("") if isinstance(opsets, dict) else None
+        self.opset = opset if isinstance(opset, int) else _NEWEST_OPSET
+        self.costs = {
+            f.name: sum(1 + len(op.inputs) + len(op.outputs) for op in f.ops)
+            for f in program.functions
+        }
+        self.visits_left = _SPARE_VISITS + _VISITS_PER_OP * sum(self.costs.values())
+
+    def run(
+        self,
+        function: Function,
+        given: Mapping[str, Fact],
+        attrs: Mapping[str, Any] | None = None,
+        depth: int = 0,
+        surely: bool = True,
+        trusts_file: bool = True,
+    ) -> Run:
+        """`given` has facts by input id. `attrs` come from a local function's caller."""
+        run = Run(function, {}, {}, [], surely)
+        facts = run.facts
+        measured: set[Size] = set()
+        for op in function.ops:
+            if op.role == "output":
+                continue
+            if op.role == "op" or (op.role == "constant" and op.attrs and attrs is not None):
+                inputs = [ref and _output(facts.get(ref[0], ()), ref[1]) for ref in op.inputs]
+                call = Call(op.type, inputs, op.attrs, len(op.outputs), self.opset, measured)
+                found = self._results(op, call, run, attrs, depth)
+            elif op.id in given:
+                found = [given[op.id]]
+            else:
+                facts[op.id] = [self.declared.fact(value) for value in op.outputs]
+                continue
+            found = found + [NOTHING] * (len(op.outputs) - len(found))
+            facts[op.id] = [
+                self.declared.completed(fact, value)
+                if trusts_file
+                else fact._replace(dtype=fact.dtype or self.declared.fact(value).dtype)
+                for fact, value in zip(found, op.outputs)
+            ]
+        return run
+
+    def alone(self, function: Function) -> Run:
+        """What holds whoever calls the function. Its own bodies are not entered."""
+        return self.run(function, {}, {}, _DEEPEST_BODY, surely=False)
+
+    def _results(
+        self, op: Op, call: Call, run: Run, attrs: Mapping[str, Any] | None, depth: int
+    ) -> list[Fact]:
+        dtypes: list[str | None] = []
+        try:
+            if attrs is not None:
+                call.attrs = _resolved(op.attrs, attrs)
+            if op.bodies:
+                return self._through_bodies(op, call, run, attrs, depth)
+            rule = RULES.get(op.attrs.get("domain"), {}).get(op.type)
+            if rule is None:
+                return []
+            dtypes = dtypes_of(call)
+            found = rule(call)
+            results = [found] if isinstance(found, Fact) else found
+            results += [NOTHING] * (len(dtypes) - len(results))
+            return [_checked(fact, dtype) for fact, dtype in zip(results, dtypes)]
+        except Contradiction as error:
+            run.contradictions[op.id] = str(error)
+        except (Unknown, *_MALFORMED):
+            pass
+        return [Fact(None, None, dtype) for dtype in dtypes]
+
+    def _through_bodies(
+        self, op: Op, call: Call, run: Run, attrs: Mapping[str, Any] | None, depth: int
+    ) -> list[Fact]:
+        runs: dict[str, Run] = {}
+        outer = call.inputs
+        captured = {slot for slot, name in enumerate(op.input_names) if name == "captured"}
+        call.inputs = [fact for slot, fact in enumerate(outer) if slot not in captured]
+
+        def body(purpose: str, arguments: list[Fact], *, surely: bool = False) -> list[Fact]:
+            function = self.functions[op.bodies[purpose]]
+            self.visits_left -= self.costs[function.name] + len(outer)
+            if depth >= _DEEPEST_BODY or self.visits_left < 0:
+                raise Unknown
+            given = {end.id: fact for end, fact in zip(_ends(function, "input"), arguments)}
+            if any(inner.type == CAPTURED for inner in function.ops):
+                slots = captured_slots(op, self.ops[run.function.name], function.ops)
+                given.update({inner.id: outer[slot] or NOTHING for slot, inner in slots.items()})
+            passed = call.attrs if purpose == "calls" else attrs
+            # Exporters declare a loop's shapes as they were in its first round.
+            trusts_file = purpose != "body" or not call.inputs[2 if op.type == "Loop" else 0 :]
+            inner = runs[purpose] = self.run(
+                function, given, passed, depth + 1, surely, trusts_file
+            )
+            refs = [end.inputs[0] if end.inputs else None for end in _ends(function, "output")]
+            return [
+                _output(inner.facts.get(ref[0], ()), ref[1]) if ref else NOTHING for ref in refs
+            ]
+
+        if "calls" in op.bodies:
+            results = body("calls", [fact or NOTHING for fact in call.inputs], surely=True)
+        elif op.type in control.RULES and "domain" not in op.attrs:
+            results = control.RULES[op.type](call, body)
+        else:
+            results = []
+        run.inner.extend(runs.values())  # only now, since a rule that gave up may have guessed
+        return [_checked(fact, None) for fact in results]
+
+
+def _output(facts: Any, index: int) -> Fact:
+    fact: Fact = facts[index] if index < len(facts) else NOTHING
+    return fact
+
+
+def _ends(function: Function, role: str) -> list[Op]:
+    ends = [op for op in terminals(function.ops, role) if op.type != "Missing"]
+    return sorted(ends, key=lambda op: position(op) or 0)
+
+
+def _resolved(own: dict[str, Any], callers: Mapping[str, Any]) -> dict[str, Any]:
+    """Put in the caller's attributes. One that it omits may have a default, which is not read."""
+    refers = {name: x[1:] for name, x in own.items() if isinstance(x, str) and x.startswith("@")}
+    if not all(name in callers for name in refers.values()):
+        raise Unknown
+    return {**own, **{name: callers[theirs] for name, theirs in refers.items()}} if refers else own
+
+
+def _checked(fact: Fact, dtype: str | None) -> Fact:
+    """A rule's result with its type, and without what no tensor can have."""
+    shape, items = fact.shape, fact.items
+    if shape is not None:
+        if len(shape) > MOST_AXES:
+            return Fact(None, None, dtype)
+        if not all(map(is_valid, shape)):
+            if any(type(size) is int and size < 0 for size in shape):
+                raise Contradiction(f"its result would have the shape {list(shape)}")
+            shape = tuple([size if is_valid(size) else unknown_size() for size in shape])
+    if items is not None and (shape is None or len(items) != item_count(shape)):
+        items = None
+    return Fact(shape, items, fact.dtype or dtype, fact.parts, fact.is_sequence)
