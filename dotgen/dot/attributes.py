@@ -10,6 +10,7 @@ from .escape import stored_text, token
 from .labels import Html, Raw, Table, Text
 from .slips import name_slip, report, value_slip
 from .values import attribute_name, dot_value, remember, scalar
+from .vocabulary import HAVE_CHOICES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Speller:
         self._clusters = clusters
         # Bounded caches. What has a slip stays out of the first two, so each use is reported.
         self._lists: dict[tuple[object, ...], tuple[Packed, object, list[tuple[str, type]]]] = {}
-        self._tokens: dict[tuple[str, type, object], tuple[str, str]] = {}
+        self._tokens: dict[tuple[object, ...], tuple[str, str]] = {}
         self._names: dict[str, tuple[str, str, str | None]] = {}
         self._name_lists: dict[tuple[str, ...], tuple[str, ...]] = {}
 
@@ -52,9 +53,9 @@ class Speller:
                     break
             else:
                 return entry[0]
-        spelled, is_reusable = self._spell(attrs)
+        spelled, is_familiar = self._spell(attrs)
         packed = self.pack(spelled)
-        if is_reusable:
+        if is_familiar:  # so that values which never repeat do not crowd the cache
             numbers = [(n, type(v)) for n, v in attrs.items() if type(v) is not str]
             remember(self._lists, values, (packed, attrs, numbers))
         return packed
@@ -67,31 +68,30 @@ class Speller:
 
     def merged(self, old: Attrs, attrs: dict[str, object]) -> Attrs:
         """Let `attrs` override `old`. None removes an attribute."""
-        given = {self._name(name)[1] for name in attrs}
-        return {**without(old, *given), **self._spell(attrs)[0]}
+        kept = without(old, *(self._name(name)[1] for name in attrs)) if old else old
+        return {**kept, **self._spell(attrs)[0]}
 
     def _spell(self, attrs: dict[str, object]) -> tuple[Attrs, bool]:
-        """The tokens, and whether equal values will always give the same ones, in silence."""
-        spelled, is_reusable = {}, True
-        for name, value in attrs.items():
-            if value is None:
-                continue
-            kind = type(value)
-            is_simple = kind in (str, int, bool) or (kind is float and value != 0)  # 0.0 == -0.0
-            pair = self._tokens.get((name, kind, value)) if is_simple else None
+        """The tokens, and whether all of them were in the cache."""
+        spelled, is_familiar = {}, True
+        for item in attrs.items():
+            name, value = item
+            key = item if type(value) is str else _number_key(name, value)
+            pair = self._tokens.get(key)
             if pair is None:
+                if value is None:
+                    continue
+                is_familiar = False
                 known_as, written_as, slip = self._names.get(name) or self._name(name)
                 pair = (written_as, self._token(known_as, value))
-                if self._check is not False and not slip:
-                    slip = self._value_slip(known_as, value)
+                if known_as in HAVE_CHOICES and self._check is not False:
+                    slip = slip or value_slip(self._element, known_as, value)
                 if slip:
                     report(slip, self._check)
-                if is_simple and not slip:
-                    remember(self._tokens, (name, kind, value), pair)
-                else:
-                    is_reusable = False
+                elif key:
+                    remember(self._tokens, key, pair)
             spelled[pair[0]] = pair[1]
-        return spelled, is_reusable
+        return spelled, is_familiar
 
     def _name(self, given: str) -> tuple[str, str, str | None]:
         """The name that Graphviz knows, how it is written, and what is wrong with it."""
@@ -115,12 +115,12 @@ class Speller:
             return self._labels.token(value)
         return self._clusters.get(getattr(value, "_border", None)) or dot_value(name, value)
 
-    def _value_slip(self, name: str, value: object) -> str | None:
-        if name == "style" and isinstance(value, (list, tuple)):
-            value = ",".join(scalar(name, word) for word in value)
-        if isinstance(value, str):
-            return value_slip(self._element, name, scalar(name, value))
-        return None
+
+def _number_key(name: str, value: object) -> tuple[object, ...]:
+    """The key of a value that is not a str in the cache, or () if it has none."""
+    kind = type(value)
+    is_simple = kind is int or kind is bool or (kind is float and value != 0)  # 0.0 == -0.0
+    return (name, kind, value) if is_simple else ()
 
 
 def unpack(packed: Packed) -> Attrs:

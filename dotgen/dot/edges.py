@@ -6,12 +6,11 @@ scope, and one that ends at a cluster is given a node to end at.
 
 from __future__ import annotations
 
-from itertools import islice
-
 from .attributes import unpack, without
 from .errors import GraphError
 from .escape import label_text, quote, unquoted
-from .hover import drawn_text, edge_tooltips, tooltip_for
+from .hover import drawn_text, tooltip_for
+from .links import edge_tooltips
 from .ranks import is_loose
 from .store import EDGE_SLOTS, ROOT, Border, Node, each_edge
 from .values import is_link
@@ -25,12 +24,12 @@ if TYPE_CHECKING:
     from .attributes import Attrs
     from .store import Store
 
-_TAIL, _HEAD, _ATTRS = 0, 1, 3  # slots of an Edge
+_ATTRS = 3  # the slot of an Edge
 
 
 def edge_attribute_names(edges: list[Any], defaults: Iterable[Attrs]) -> set[str]:
     """The names of the attributes that any edge has."""
-    lists = {packed[0] for packed in filter(None, islice(edges, _ATTRS, None, EDGE_SLOTS))}
+    lists = {packed[0] for packed in filter(None, edges[_ATTRS::EDGE_SLOTS])}
     return set().union(*lists, *defaults)
 
 
@@ -44,17 +43,14 @@ def standalone_edges(
     names = edge_attribute_names(store.edges, (scope.edge_defaults for scope in store.scopes))
     has_links = any(map(is_link, names))
     has_defaults = any(scope.edge_defaults for scope in store.scopes[1:])
-    has_borders = bool(store.clusters) and any(
-        Border in map(type, islice(store.edges, slot, None, EDGE_SLOTS)) for slot in (_TAIL, _HEAD)
-    )
-    if not (has_links or has_defaults or has_borders or extremes or engine == "fdp"):
+    if not (has_links or has_defaults or store.joined or extremes or engine == "fdp"):
         return store.edges
 
     common = store.scopes[ROOT].edge_defaults  # written once, for all
     defaults: list[Attrs] = [{}]
     for scope in store.scopes[1:]:
         defaults.append({**defaults[scope.parent], **scope.edge_defaults})
-    firsts, lasts = _outermost_nodes(members) if has_borders else ({}, {})
+    firsts, lasts = _outermost_nodes(members) if store.joined else ({}, {})
     slots: list[Any] = []
     for tail, head, label, packed, ports, index in store.each_edge():
         inherited = defaults[index] if label is None else without(defaults[index], "label")

@@ -74,18 +74,6 @@ def is_ordinary(text: str) -> bool:
     return text.isprintable() and '"' not in text and "\\" not in text and "&" not in text
 
 
-def is_ordinary_field(text: str) -> bool:
-    """Whether every character stands for itself in a record, if its spaces stand singly."""
-    return (
-        is_ordinary(text)
-        and "|" not in text
-        and "{" not in text
-        and "}" not in text
-        and "<" not in text
-        and ">" not in text
-    )
-
-
 def quote(spelled: str) -> str:
     """Add the quotes. Long text becomes `"a" + "b"`, which Graphviz joins again."""
     size = MAX_RUN // 4  # a character takes up to four bytes
@@ -106,8 +94,7 @@ def token(spelled: str) -> str:
     """Quote, unless it is a word or a whole number that reads the same without."""
     if spelled.isascii() and len(spelled) <= MAX_COLUMNS:
         word = spelled.isidentifier() and spelled.lower() not in KEYWORDS
-        if word or spelled.isdigit():
-            return spelled
+        return spelled if word or spelled.isdigit() else f'"{spelled}"'
     return quote(spelled)
 
 
@@ -158,6 +145,8 @@ def xml_text(text: str) -> str:
 
 def html_text(line: str) -> str:
     """One drawable line in an HTML label. Graphviz 2.43 refuses a bare `]`."""
+    if not ("&" in line or "<" in line or ">" in line or "\\" in line or "]" in line):
+        return line
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return line.replace("\\", "\\\\").replace("]", "&#93;")
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from itertools import islice
 
+from .attributes import unpack
 from .errors import GraphError, GraphvizNotFound, RenderError, warn
 from .escape import brief, clean, name_text, text_of, token, unquoted, wrap
 from .files import format_of, write_file
+from .markup import TEXT
 from .output import Document
 from .plan import Plan
 from .run import run_graphviz
@@ -67,8 +69,10 @@ class Graph(Builder):
     def update_node(self, key: Hashable, /, **attrs: object) -> None:
         """Change attributes of a node, `label` among them. None removes one."""
         node = self._existing(key, " to update")
-        label, node.attrs = self._updated(node, attrs)
-        node.label = caption(key, node.name) if label is None else label
+        label = self._take_label(attrs, (node.form, node.label))
+        speller = self._node_speller
+        node.attrs = speller.pack(speller.merged(unpack(node.attrs), attrs))
+        node.form, node.label = label or (TEXT, caption(key, node.name))
 
     def remove_node(self, key: Hashable, /) -> None:
         """Remove a node, with its edges and its place in ranks."""
@@ -98,7 +102,7 @@ class Graph(Builder):
         # CPython grows `text` in place, so the document is not held twice as it is by one join.
         # The steps grow with it, which keeps the time linear even where each step copies.
         text, pieces, done = "", self._pieces(), 0
-        while step := [*islice(pieces, done // 16 + 1)]:
+        while step := [*islice(pieces, done // 8 + 1)]:
             text += "".join(step)
             done += len(step)
         return text

@@ -1,11 +1,8 @@
-"""Tooltips for what Graphviz would otherwise show on hover as markup or as an internal name."""
+"""The bare text of a label, to show on hover in place of markup or of an internal name."""
 
 from __future__ import annotations
 
 from .escape import is_ordinary, token, tooltip_text, unquoted
-
-# What is linked and has no tooltip gets its label's source as one: a label -> the tooltip.
-_EDGE_TOOLTIPS = {"label": "labeltooltip", "headlabel": "headtooltip", "taillabel": "tailtooltip"}
 
 
 def markup_text(markup: str) -> str:
@@ -37,22 +34,3 @@ def drawn_text(label: str) -> str:
 def tooltip_for(text: str) -> str:
     """The token of a tooltip. Graphviz would take an empty one for none."""
     return token(tooltip_text(text or " "))
-
-
-def is_shown_as_drawn(label: str) -> bool:
-    """Whether a label's token is also its text."""
-    return not label.startswith("<") and is_ordinary(unquoted(label))
-
-
-def edge_tooltips(attrs: dict[str, str]) -> dict[str, str]:
-    """The tooltips that a linked edge lacks, given all its attributes."""
-    given = attrs.get("tooltip") or attrs.get("edgetooltip")
-    added = {}
-    for name, tooltip in _EDGE_TOOLTIPS.items():
-        if name in attrs and not is_shown_as_drawn(attrs[name]):
-            text = given or tooltip_for(drawn_text(attrs[name]))
-            if tooltip not in attrs:
-                added[tooltip] = text
-            if name == "label" and not given:
-                added["tooltip"] = text
-    return added

@@ -155,10 +155,7 @@ class Table(Described):
     def __init__(self, rows: Iterable[Iterable[object] | Rule], /, **attrs: object) -> None:
         self.rows: list[list[Any]] = []
         for row in rows if type(rows) is list else _entries(rows, "rows"):
-            if type(row) is list:
-                self.rows.append(row.copy())
-            else:
-                self.rows.append([row] if isinstance(row, Rule) else _entries(row, "row"))
+            self.rows.append(row.copy() if type(row) is list else _entries(row, "row"))
         self.attrs = attrs
 
 
@@ -252,12 +249,12 @@ def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], d
     if depth > MAX_NESTING:
         raise GraphError(f"a Record is nested more than {MAX_NESTING} deep")
     for field in fields:
-        if isinstance(field, Field):
-            outline.append(field.port)
-            texts.append(field.text)
-        elif type(field) is str:
+        if type(field) is str:
             outline.append(None)
             texts.append(field)
+        elif isinstance(field, Field):
+            outline.append(field.port)
+            texts.append(field.text)
         elif isinstance(field, list):
             outline.append(ListStart)
             _flatten(field, outline, texts, depth + 1)
@@ -268,6 +265,8 @@ def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], d
 
 
 def _entries(value: object, what: str) -> list[Any]:
+    if isinstance(value, Rule):
+        return [value]
     if isinstance(value, (str, bytes)) or not hasattr(value, "__iter__"):
         raise GraphError(f"a Table's {what} must be a list, not {brief(value)}")
     return list(value)

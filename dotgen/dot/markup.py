@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from .errors import GraphError
 from .escape import (
     SHORT_LABEL,
@@ -9,7 +11,7 @@ from .escape import (
     drawable,
     field_text,
     html_string,
-    is_ordinary_field,
+    is_ordinary,
     label_text,
     quote,
     text_of,
@@ -31,7 +33,7 @@ from .labels import (
     nested_fields,
 )
 from .names import PortNames
-from .tables import HTML_PORT, HtmlSpeller, as_cell, is_styled, new_tag_cache
+from .tables import HTML_PORT, HtmlSpeller, as_cell, is_styled
 from .values import remember
 
 TYPE_CHECKING = False
@@ -41,15 +43,19 @@ if TYPE_CHECKING:
 
     from .names import Ports
 
+    # A form and its content: plain text, a token, or the texts of fields. Those wait to be
+    # spelled, as the node's shape and edges can force one spelling or another.
+    Label = tuple["Form", Any]
+
 _RAW_PORT = "<([^<>]*)>"
 
 
 class Form:
     """What labels that differ only in their text have in common.
 
-    `kind` is "record", "ruled" (a record that only HTML can draw), "aligned" (plain text),
-    "table", "styled" (HTML text), or the caller's own "html" or "raw". The first three have
-    fields, and so an outline, and a template in record syntax with `%s` for each text.
+    `kind` is "text", "record", "ruled" (a record that only HTML can draw), "aligned" (plain text),
+    "table", "styled" (HTML text), or the caller's own "html" or "raw". A label that has or can
+    become fields has an outline, and a template in record syntax with `%s` for each text.
     """
 
     __slots__ = ("kind", "ports", "outline", "template")
@@ -63,129 +69,109 @@ class Form:
         self.template = template
 
 
-class Markup:
-    """A label that is more than a str.
-
-    `content` is its token, or else the texts of its fields, which the node's shape and edges can
-    force into one spelling or another.
-    """
-
-    __slots__ = ("form", "content")
-
-    def __init__(self, form: Form, content: Any) -> None:
-        self.form = form
-        self.content = content
-
-
-_ALIGNED = Form("aligned", {}, (None,), "%s")
-_PORTLESS = {kind: Form(kind, {}) for kind in ("table", "styled", "html", "raw")}
+TEXT = Form("text", PortNames().suffixes)
+_ALIGNED = Form("aligned", TEXT.ports, (None,), "%s")
+_TABLE = Form("table", TEXT.ports)
 
 
 class LabelSpeller:
     """Prepares the labels of one graph."""
 
     def __init__(self, check: bool | None) -> None:
-        self._check = check
-        self._tags = new_tag_cache()
+        self._html = HtmlSpeller(check)
         self._record_forms: dict[tuple[Hashable, ...], Form] = {}
         self._other_forms: dict[tuple[Hashable, ...], Form] = {}
 
-    def prepare(self, label: object) -> str | Markup:
-        """Refuse a bad label now. Plain text stays as it is, as the shape decides its spelling."""
+    def prepare(self, label: object) -> Label:
+        """Refuse a bad label now, and spell what can be spelled."""
         if isinstance(label, Record):
             return self._record(label)
-        html = HtmlSpeller(self._tags, self._check)
+        html = self._html
+        html.ports = None
         if isinstance(label, Table):
-            return self._markup("table", html_string(html.table(label, 0)), html.ports)
+            dot = html_string(html.table(label, 0))
+            return self._form("table", html.ports) if html.ports else _TABLE, dot
         if isinstance(label, Image) or (isinstance(label, Cell) and _needs_table(label)):
             return self.prepare(Table([[label]], border=0, cellspacing=0, cellpadding=0))
         if isinstance(label, Html):
-            ports = PortNames()
-            ports.add_verbatim(HTML_PORT, label.markup)
-            return self._markup("html", html_string(label.markup), ports)
+            ports = PortNames().add_verbatim(HTML_PORT, label.markup)
+            return self._form("html", ports), html_string(label.markup)
         if isinstance(label, Raw):
-            ports = PortNames()
-            ports.add_verbatim(_RAW_PORT, label.text)
-            return self._markup("raw", quote(label.text), ports)
+            ports = PortNames().add_verbatim(_RAW_PORT, label.text)
+            return self._form("raw", ports), quote(label.text)
         if isinstance(label, Text) and not is_styled(label):
             drawable(label.text)
-            return Markup(_ALIGNED, (label,))
+            return _ALIGNED, (label,)
         if isinstance(label, (Text, Cell)) or holds_label(label):
-            markup = html.content(as_cell(label).content, 0)
-            return self._markup("styled", html_string(markup), html.ports)
+            dot = html_string(html.content(as_cell(label).content, 0))
+            return self._form("styled", html.ports or PortNames()), dot
         if isinstance(label, (Field, Rule)):
             holder = "Record" if isinstance(label, Field) else "Table"
             raise GraphError(f"{brief(label)} belongs in a {holder}")
         text = text_of(label)
         drawable(text)  # refuses too many lines
-        return text
+        return TEXT, text
 
     def token(self, label: object) -> str:
         """Spell a label that belongs to no node, and so to no shape."""
-        prepared = label if type(label) is str else self.prepare(label)
-        if isinstance(prepared, Markup) and prepared.form.kind in ("record", "ruled"):
+        form, content = (TEXT, label) if type(label) is str else self.prepare(label)
+        if form.kind in ("record", "ruled"):
             raise GraphError("only a node's label can be a Record; use a Table")
-        return label_token(prepared)
+        return label_token(form, content)
 
-    def _markup(self, kind: str, dot: str, ports: PortNames | None) -> Markup:
-        if ports is None:
-            return Markup(_PORTLESS[kind], dot)
-        key = (kind, *ports.tokens.items())
-        form = self._other_forms.get(key)
-        return Markup(form or remember(self._other_forms, key, Form(kind, ports.tokens)), dot)
+    def _form(self, kind: str, ports: PortNames) -> Form:
+        key = (kind, *ports.suffixes.items())
+        return self._other_forms.get(key) or remember(
+            self._other_forms, key, Form(kind, ports.suffixes)
+        )
 
-    def _record(self, record: Record) -> Markup:
+    def _record(self, record: Record) -> Label:
         outline, texts = tuple(record.outline), tuple(record.texts)
         form = self._record_forms.get(outline)
-        label = Markup(form or remember(self._record_forms, outline, _record_form(outline)), texts)
+        if form is None:
+            form = remember(self._record_forms, outline, _record_form(outline))
         try:
             if len("".join(texts)) <= SHORT_LABEL:
-                return label
+                return form, texts
         except TypeError:  # there is a Text among them
             if any(isinstance(text, Text) and is_styled(text) for text in texts):
-                label.form = Form("ruled", label.form.ports, outline, label.form.template)
-        # Spell it once now, so that nothing is refused halfway through the output.
-        if label.form.kind == "ruled":
-            record_as_table(label, across=True)
-        else:
-            record_token(label)
-        return label
+                form = Form("ruled", form.ports, outline, form.template)
+                record_as_table(form, texts, across=True)
+        record_token(form, texts)  # refuses a bad one now, and not halfway through the output
+        return form, texts
 
 
-def label_token(label: str | Markup) -> str:
+def label_token(form: Form, content: Any) -> str:
     """A label that is not a record, on a shape that is not one."""
-    if isinstance(label, str):
-        return quote(label_text(label))
-    if label.form.kind == "aligned":
-        (text,) = label.content
-        return quote(label_text(text.text, LINE_ENDS[text.align]))
-    dot: str = label.content
-    return dot
+    if form.kind == "text":
+        return quote(label_text(content))
+    if form.kind == "aligned":
+        return quote(label_text(content[0].text, LINE_ENDS[content[0].align]))
+    return str(content)
 
 
-def record_token(label: str | Markup) -> str:
+def record_token(form: Form, content: Any) -> str:
     """Text or fields in record syntax."""
-    if isinstance(label, str):
-        return quote(field_text(label))
-    texts = label.content
+    if form.kind == "text":
+        return quote(field_text(content))
+    return quote(form.template % tuple(map(_field, content)))
+
+
+def are_plain_fields(records: Iterable[tuple[Any, ...]]) -> bool:
+    """Whether the texts of all these records can be written as they are."""
+    texts = [*filter(None, chain.from_iterable(records))]
     try:
-        spaced = f" {' '.join(texts)} "  # a space at the end of a field shows as two
+        spaced = f" {' '.join(texts)} "  # so that a space at the end of a field shows as two
     except TypeError:  # there is a Text among them
-        spaced = "  "
-    if "  " in spaced or len(spaced) > SHORT_LABEL or not is_ordinary_field(spaced):
-        texts = tuple(map(_field, texts))
-    return quote(label.form.template % texts)
+        return False
+    if "  " in spaced or max(map(len, texts), default=0) > SHORT_LABEL:
+        return False
+    return is_ordinary(spaced) and not any(char in spaced for char in "{|}<>")
 
 
-def record_as_table(label: Markup, across: bool) -> str:
+def record_as_table(form: Form, texts: Iterable[object], across: bool) -> str:
     """The same fields and ports as an HTML label, for a box to be drawn round."""
-    fields = nested_fields(label.form.outline, label.content)
-    return html_string(_ruled(fields, across, HtmlSpeller(new_tag_cache(), check=False)))
-
-
-def record_text(texts: Iterable[str | Text]) -> str:
-    """The text that a record draws, with a space between fields."""
-    return " ".join(filter(None, (t.text if isinstance(t, Text) else t for t in texts)))
+    return html_string(_ruled(nested_fields(form.outline, texts), across, HtmlSpeller(check=False)))
 
 
 def _needs_table(cell: Cell) -> bool:
@@ -211,7 +197,7 @@ def _record_form(outline: tuple[Hashable, ...]) -> Form:
         else:
             # A space after the port would make Graphviz drop the first space in non-ASCII text.
             parts.append("%s" if mark is None else f"<{ports.add(mark)}>%s")
-    return Form("record", ports.tokens, outline, "".join(parts))
+    return Form("record", ports.suffixes, outline, "".join(parts))
 
 
 def _ruled(fields: list[Any], across: bool, html: HtmlSpeller) -> str:

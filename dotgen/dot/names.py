@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable
 
-    Ports = dict[Hashable, str]  # the caller's name for a port -> its token in the DOT
+    Ports = dict[Hashable, str]  # the caller's name for a port -> what follows the node's name
 
 MAX_NAME = 200  # characters; a longer name would be repeated on each of its edges
 MAX_SHORT_NAME = 40  # of a cluster or a port, when it is made from longer text
@@ -40,12 +40,12 @@ class PortNames:
     """The ports of one label."""
 
     def __init__(self) -> None:
-        self.tokens: Ports = {}
+        self.suffixes: Ports = {None: ""}
         self._taken: set[str] = set()  # in lower case, as HTML labels ignore case in ports
 
     def add(self, port: Hashable) -> str:
         """Name a port. Records cannot have ports that are not ASCII, and no label has a colon."""
-        if port in self.tokens:
+        if port in self.suffixes:
             raise GraphError(f"port {brief(port)} is used twice in one label")
         name = text_of(port)
         is_word = name.isascii() and (name.isidentifier() or name.isdigit())
@@ -55,16 +55,17 @@ class PortNames:
             letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
             name = "-".join("".join(letters).split()) or "port"
             while "-" not in name or name.lower() in self._taken:
-                name += f"-{len(self.tokens) + 1}"
+                name += f"-{len(self.suffixes)}"
         self._taken.add(name.lower())
-        self.tokens[port] = token(name)
+        self.suffixes[port] = ":" + token(name)
         return name
 
-    def add_verbatim(self, pattern: str, markup: str) -> None:
+    def add_verbatim(self, pattern: str, markup: str) -> PortNames:
         """Note the ports in the caller's own markup. Graphviz cannot reach one with a colon."""
         import re
 
         for name in map(str.strip, re.findall(pattern, markup)):
             if ":" not in name:
-                self.tokens[name] = token(stored_text(name))
+                self.suffixes[name] = ":" + token(stored_text(name))
                 self._taken.add(name.lower())
+        return self

@@ -6,29 +6,28 @@ edges last.
 
 from __future__ import annotations
 
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, repeat
 
 from .attributes import unpack
-from .escape import SHORT_LABEL, is_ordinary, label_text
-from .hover import drawn_text, is_shown_as_drawn, tooltip_for
-from .markup import label_token, record_as_table, record_text, record_token
-from .shapes import fitted
-from .store import EDGE_SLOTS, ROOT, each_edge
-from .values import is_link
+from .escape import SHORT_LABEL, is_ordinary, label_text, quote
+from .links import node_tooltip, plain_links
+from .markup import are_plain_fields, label_token, record_as_table, record_token
+from .shapes import fitted, may_be_record
+from .store import EDGE_SLOTS, ROOT
+from .values import is_link, remember
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator
+    from collections.abc import Hashable, Iterator, Sequence
     from typing import Any
 
     from .attributes import Attrs, Packed
-    from .markup import Markup
     from .plan import Plan
     from .store import Node
 
 _BATCH = 256  # statements in one piece
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
-_EDGE_LABEL = 2  # the slot of an Edge
+_NO_PORTS = (None, None, None, None)
 
 
 class Document:
@@ -39,6 +38,8 @@ class Document:
         self._header = header
         self._arrow = arrow
         self._has_plain_links = has_plain_links
+        self._looks: dict[tuple[int, str, Packed, bool], tuple[str, str]] = {}
+        self._templates: dict[tuple[str, ...], str] = {}
 
     def pieces(self) -> Iterator[str]:
         """The text, in pieces of bounded size."""
@@ -74,77 +75,117 @@ class Document:
 
     def _list(self, attrs: Attrs) -> str:
         if self._has_plain_links:
-            attrs = {name: _with_plain_links(name, value) for name, value in attrs.items()}
+            attrs = {name: plain_links(name, value) for name, value in attrs.items()}
         return ", ".join(map("=".join, attrs.items()))
 
     def _nodes(self, nodes: list[Node], scope: int, indent: str) -> str:
-        plan, flat = self._plan, self._plan.flat
-        labels: list[Any] = [node.label for node in nodes]
-        if plan.node_labels[scope] is not None:
-            labels = [plan.label_of(node) for node in nodes]
-        # One test of the whole batch is several times faster than one for each label.
-        texts = [label for label in labels if isinstance(label, str)]
-        is_plain = is_ordinary("".join(texts)) and max(map(len, texts), default=0) <= SHORT_LABEL
-        looks: dict[tuple[str, Packed, bool], tuple[str, str, bool]] = {}
-        lines = []
-        for node, label in zip(nodes, labels):
-            kind = "text" if label is None or isinstance(label, str) else label.form.kind
-            case = (kind, node.attrs, node in flat)
-            look = looks.get(case)
-            if look is None:
-                look = looks[case] = self._look(scope, *case)
-            spelling, rest, lacks_tooltip = look
-            if label is None:
-                lines.append(
-                    f"{indent}{node.name} [{rest[2:]}]\n" if rest else f"{indent}{node.name}\n"
-                )
-                continue
-            if spelling == "plain":
-                dot = f'"{label}"' if is_plain and kind == "text" else label_token(label)
-            elif spelling == "record":
-                dot = record_token(label)
-            else:
-                dot = record_as_table(label, plan.fields_run_across)
-            if lacks_tooltip:
-                rest += _tooltip(label, dot)
-            if self._has_plain_links:
-                dot = _with_plain_links("label", dot)
-            lines.append(f"{indent}{node.name} [label={dot}{rest}]\n")
-        return "".join(lines)
-
-    def _look(self, scope: int, kind: str, packed: Packed, is_flat: bool) -> tuple[str, str, bool]:
-        """How to spell a label, what follows it, and whether it is linked with no tooltip."""
+        """Most batches are all of one kind, and testing a whole one is much faster than each."""
         defaults = self._plan.node_defaults[scope]
+        lists = [node.attrs for node in nodes]
+        distinct = set(lists)
+        used = chain(defaults, *{packed[0] for packed in distinct if packed})
+        has_links = self._has_plain_links or any(map(is_link, used))
+        kinds = set() if has_links else {node.form.kind for node in nodes}
+        names, labels = [node.name for node in nodes], [node.label for node in nodes]
+        if kinds == {"text"} and not may_be_record(distinct, defaults) and _are_short(labels):
+            rests = self._packed_lists(lists, distinct)
+            return _lines(len(nodes), indent, names, *_text_columns(labels, rests))
+        if kinds == {"record"} and self._plan.flat.isdisjoint(nodes) and are_plain_fields(labels):
+            labels = [quote(node.form.template % node.label) for node in nodes]
+        elif kinds != {"table"}:
+            return "".join([self._node(node, defaults, indent) for node in nodes])
+        (kind,) = kinds
+        looks = {packed: self._look(defaults, kind, packed, False)[1] for packed in distinct}
+        rests = [looks[packed] for packed in lists]
+        return _lines(len(nodes), indent, names, " [label=", labels, rests, "]\n")
+
+    def _node(self, node: Node, defaults: Attrs, indent: str) -> str:
+        """The line of any node."""
+        form, label = node.form, node.label
+        spelling, rest = self._look(defaults, form.kind, node.attrs, node in self._plan.flat)
+        if label is None:
+            return f"{indent}{node.name}{_brackets(rest)}\n"
+        if spelling == "ruled":
+            dot = record_as_table(form, label, self._plan.fields_run_across)
+        else:
+            dot = record_token(form, label) if spelling == "record" else label_token(form, label)
+        rest += node_tooltip(node, dot, defaults)
+        dot = plain_links("label", dot) if self._has_plain_links else dot
+        return f"{indent}{node.name} [label={dot}{rest}]\n"
+
+    def _look(self, defaults: Attrs, kind: str, packed: Packed, is_flat: bool) -> tuple[str, str]:
+        """How to spell a node's label, and the attributes that follow it."""
+        case = (id(defaults), kind, packed, is_flat)
+        if case in self._looks:
+            return self._looks[case]
         spelling, attrs = fitted(kind, unpack(packed), defaults, is_flat)
-        names = {*defaults, *attrs}
-        lacks_tooltip = "tooltip" not in names and ("href" in names or "URL" in names)
-        return spelling, ", " + self._list(attrs) if attrs else "", lacks_tooltip and kind != "raw"
+        return remember(self._looks, case, (spelling, ", " + self._list(attrs) if attrs else ""))
 
     def _edges(self, slots: list[Any], indent: str) -> str:
-        labels = slots[_EDGE_LABEL::EDGE_SLOTS]
-        if not is_ordinary("".join(filter(None, labels))):
-            slots[_EDGE_LABEL::EDGE_SLOTS] = [label and label_text(label) for label in labels]
-        arrow = self._arrow
-        lists: dict[Packed, str] = {}
-        lines = []
-        for tail, head, label, packed, ports, _ in each_edge(slots):
-            start, end = tail.name, head.name
-            if ports:
-                start = self._end(tail, ports[0], ports[1])
-                end = self._end(head, ports[2], ports[3])
-            if packed:
-                rest = lists.get(packed) or lists.setdefault(packed, self._list(unpack(packed)))
-                first = "" if label is None else f'label="{label}", '
-                lines.append(f"{indent}{start} {arrow} {end} [{first}{rest}]\n")
-            elif label is None:
-                lines.append(f"{indent}{start} {arrow} {end}\n")
-            else:
-                lines.append(f'{indent}{start} {arrow} {end} [label="{label}"]\n')
-        return "".join(lines)
+        tails, heads, labels, lists, ports = (slots[i::EDGE_SLOTS] for i in range(EDGE_SLOTS - 1))
+        columns = [*zip(*[named or _NO_PORTS for named in ports])] if any(ports) else [()] * 4
+        starts, ends = _end_columns(tails, *columns[:2]), _end_columns(heads, *columns[2:])
+        rests = self._packed_lists(lists, set(lists)) if any(lists) else ""
+        arrow = f" {self._arrow} "
+        return _lines(len(tails), indent, *starts, arrow, *ends, *_text_columns(labels, rests))
 
-    def _end(self, node: Node, port: Hashable, compass: str | None) -> str:
-        text = node.name if port is None else f"{node.name}:{self._plan.ports_of(node)[port]}"
-        return text if compass is None else f"{text}:{compass}"
+    def _packed_lists(self, lists: list[Packed], distinct: set[Packed]) -> list[str]:
+        spelled = {packed: self._packed_list(packed) for packed in distinct}
+        return [spelled[packed] for packed in lists]
+
+    def _packed_list(self, packed: Packed) -> str:
+        """The attributes with a comma before each."""
+        if not packed:
+            return ""
+        if self._has_plain_links:
+            return ", " + self._list(unpack(packed))
+        template = self._templates.get(packed[0])
+        if template is None:
+            template = "".join(f", {name.replace('%', '%%')}=%s" for name in packed[0])
+            remember(self._templates, packed[0], template)
+        return template % packed[1:]
+
+
+def _are_short(labels: list[str | None]) -> bool:
+    return max(map(len, filter(None, labels)), default=0) <= SHORT_LABEL
+
+
+def _brackets(rest: str) -> str:
+    return f" [{rest.removeprefix(', ')}]" if rest else ""
+
+
+def _lines(count: int, *columns: str | Sequence[str]) -> str:
+    """Lines made of columns, each a str for all lines or one for each. Quicker than formatting."""
+    used = [column for column in columns if column]
+    pieces = [column if isinstance(column, str) else "" for column in used] * count
+    for index, column in enumerate(used):
+        if not isinstance(column, str):
+            pieces[index :: len(used)] = column
+    return "".join(pieces)
+
+
+def _text_columns(labels: list[Any], rests: Sequence[str]) -> tuple[str | Sequence[str], ...]:
+    """The attribute lists of lines whose labels are None, or short text yet to be spelled."""
+    if not is_ordinary("".join(filter(None, labels))):
+        labels = [label and label_text(label) for label in labels]
+    if None not in labels:
+        return ' [label="', labels, '"', rests, "]\n"
+    lists = [
+        _brackets(rest) if label is None else f' [label="{label}"{rest}]'
+        for label, rest in zip(labels, rests or repeat(""))
+    ]
+    return lists, "\n"
+
+
+def _end_columns(
+    nodes: list[Node], ports: Sequence[Hashable], sides: Sequence[str | None]
+) -> tuple[Sequence[str], ...]:
+    """The tails or the heads of edges."""
+    return (
+        [node.name for node in nodes],
+        [node.form.ports[port] for node, port in zip(nodes, ports)],
+        [f":{side}" if side else "" for side in sides] if any(sides) else "",
+    )
 
 
 def _indent(depth: int) -> str:
@@ -158,22 +199,3 @@ def _batches(members: list[Any]) -> Iterator[list[Node] | int]:
             yield from run
         while nodes := [*islice(run, _BATCH)]:
             yield nodes
-
-
-def _tooltip(label: str | Markup, dot: str) -> str:
-    """A linked node with no tooltip would show the source of its label."""
-    if not isinstance(label, str) and label.form.template:
-        return f", tooltip={tooltip_for(record_text(label.content))}"
-    return "" if is_shown_as_drawn(dot) else f", tooltip={tooltip_for(drawn_text(dot))}"
-
-
-def _with_plain_links(name: str, value: str) -> str:
-    """Undo the escaping of `&` that SVG needs, in a URL or in those of an HTML label."""
-    if is_link(name):
-        return value.replace("&amp;", "&")
-    if not value.startswith("<"):
-        return value
-    import re
-
-    link = r'<(?:TD|TABLE)[^>]* HREF="[^"]*'
-    return re.sub(link, lambda found: found[0].replace("&amp;amp;", "&amp;"), value)

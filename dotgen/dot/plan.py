@@ -5,10 +5,11 @@ from __future__ import annotations
 from .attributes import unpack, without
 from .edges import edge_attribute_names, edges_by_frame, standalone_edges
 from .escape import unquoted
-from .hover import drawn_text, is_shown_as_drawn, tooltip_for
-from .markup import Markup
+from .hover import drawn_text, tooltip_for
+from .links import is_shown_as_drawn
+from .markup import TEXT
 from .ranks import EXTREMES, RANK_KINDS, frames_of, is_loose, is_true, ranks_by_frame
-from .shapes import RECORD_SHAPES
+from .shapes import may_be_record
 from .store import ROOT, Caption, Node, each_edge
 from .values import is_link
 from .verify import check_ends, check_ports
@@ -16,10 +17,8 @@ from .verify import check_ends, check_ports
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .attributes import Attrs
-    from .names import Ports
     from .store import Store
 
-_NO_PORTS: Ports = {}
 _INVISIBLE = (("shape", "style"), "point", "invis")
 
 
@@ -27,21 +26,22 @@ class Plan:
     """A graph as it is to be written for one engine and format. Making it refuses a bad graph.
 
     It is worked out afresh for each output, so it follows every update and removal. The lists
-    `members`, `attrs`, `node_defaults` and `node_labels` have an entry for each scope.
+    `members`, `attrs` and `node_defaults` have an entry for each scope.
     """
 
     def __init__(self, store: Store, engine: str, format: str) -> None:
         store.sweep()
         check_ends(store)
-        self.store = store
+        self.store = store = _with_default_labels(store)
+        if store.edge_ports:
+            check_ports(store)
         self.frames = frames_of(store)
         self.members = self._members()
         self.attrs = self._scope_attrs()
-        self.node_defaults: list[Attrs] = []  # with those of the scopes round it
-        self.node_labels: list[str | Markup | None] = []
-        self._inherit_node_defaults()
-        if store.edge_ports:
-            check_ports(store, self.ports_of)
+        self.node_defaults = [store.scopes[ROOT].node_defaults]  # with those of outer scopes
+        for scope in store.scopes[1:]:
+            outer = self.node_defaults[scope.parent]
+            self.node_defaults.append(outer | scope.node_defaults if scope.node_defaults else outer)
 
         root = self.attrs[ROOT]
         self.ranks = ranks_by_frame(store, self.frames)
@@ -55,32 +55,16 @@ class Plan:
         )
         self._edge_names = edge_attribute_names(self.edges, [store.scopes[ROOT].edge_defaults])
         self.fields_run_across = root.get("rankdir") not in ("LR", "RL")
-        has_records = self._has_records()
         if not self._edge_names.isdisjoint(("lhead", "ltail")):
             root.setdefault("compound", "true")
-        if self._needs_new_ranking(has_records):
+        if self._needs_new_ranking():
             root.setdefault("newrank", "true")
-        self.flat = self._flat_nodes() if has_records else set()
+        self.flat = self._flat_nodes()
         if format == "svg":
             # Graphviz scales an SVG drawing by dpi but not its viewBox, which then cuts it off.
             self.attrs[ROOT] = root = without(root, "dpi", "resolution")
             if "size" in root and root.get("bgcolor") == "transparent":
                 root["bgcolor"] = '"#ffffff00"'  # as clear, but drawn, for `rescaled` to measure
-
-    def label_of(self, node: Node) -> str | Markup | None:
-        """A node's own label, or else the default one."""
-        label = node.label
-        if label is None or type(label) is Caption:
-            default = self.node_labels[node.scope]
-            return label if default is None else default
-        return label
-
-    def ports_of(self, node: Node) -> Ports:
-        """The ports of the label that a node ends up with."""
-        if type(node.label) is Markup:
-            return node.label.form.ports
-        label = self.label_of(node)
-        return label.form.ports if isinstance(label, Markup) else _NO_PORTS
 
     def _members(self) -> list[list[Node | int]]:
         """Graphviz draws no empty cluster, so each of those gets an invisible node."""
@@ -93,7 +77,7 @@ class Plan:
                 filled.add(index)
             elif border:
                 name = f'"{unquoted(border.name)}  empty"'  # no key gives a name with two spaces
-                members[index] = [*members[index], Node(name, "", _INVISIBLE, index)]
+                members[index] = [*members[index], Node(name, TEXT, "", _INVISIBLE, index)]
                 filled.add(index)
         return members
 
@@ -118,32 +102,17 @@ class Plan:
             result.append(attrs)
         return result
 
-    def _inherit_node_defaults(self) -> None:
-        for index, scope in enumerate(self.store.scopes):
-            outer = self.node_defaults[scope.parent] if index else {}
-            label = self.node_labels[scope.parent] if index else None
-            self.node_defaults.append(
-                {**outer, **scope.node_defaults} if scope.node_defaults else outer
-            )
-            self.node_labels.append(label if scope.node_label is None else scope.node_label)
-
     def _has_records(self) -> bool:
         """Whether any node may be a record shape."""
-        for defaults, label in zip(self.node_defaults, self.node_labels):
-            is_record = isinstance(label, Markup) and label.form.kind == "record"
-            if is_record or defaults.get("shape") in RECORD_SHAPES:
-                return True
-        for node in self.store.nodes.values():
-            if type(node.label) is Markup and node.label.form.kind == "record":
-                return True
-            may_be = "record" in node.attrs or "Mrecord" in node.attrs
-            if may_be and unpack(node.attrs).get("shape") in RECORD_SHAPES:
-                return True
-        return False
+        nodes = self.store.nodes.values()
+        lists = [node.attrs for node in nodes if node.attrs]
+        if may_be_record(lists, *self.node_defaults):
+            return True
+        return any(form.kind == "record" for form in {node.form for node in nodes})
 
-    def _needs_new_ranking(self, has_records: bool) -> bool:
+    def _needs_new_ranking(self) -> bool:
         """Whether dot's default ranking would spoil the picture."""
-        if has_records and self.store.clusters:
+        if self.store.clusters and self._has_records():
             return True  # it can leave an edge between clusters flat, and then loses it
         for frame, ranks in self.ranks.items():
             for _, nodes in ranks:
@@ -154,7 +123,7 @@ class Plan:
     def _flat_nodes(self) -> set[Node]:
         """The ends of each edge that may lie within one rank."""
         store, root = self.store, self.attrs[ROOT]
-        if store.clusters and not is_true(root["newrank"]):
+        if store.clusters and not is_true(root.get("newrank", "true")):
             return set(store.nodes.values())
         flat: set[Node] = set()
         on_one_rank: list[bool] = []
@@ -164,6 +133,8 @@ class Plan:
             if on_one_rank[index]:
                 flat.update(member for member in scope.members if isinstance(member, Node))
         if not self.ranks and self._edge_names.isdisjoint(("constraint", "minlen")):
+            return flat
+        if not self._has_records():  # only they need to know
             return flat
 
         ranked = {node: index for index, (_, nodes) in enumerate(self._all_ranks) for node in nodes}
@@ -177,3 +148,18 @@ class Plan:
             if ranked.get(tail, -1) == ranked.get(head) or is_loose({**common, **unpack(packed)}):
                 flat.update((tail, head))
         return flat
+
+
+def _with_default_labels(store: Store) -> Store:
+    """The store, or a copy in which nodes have their default label, as its spelling varies."""
+    if all(scope.node_label is None for scope in store.scopes):
+        return store
+    store = store.copy()
+    for scope in store.scopes:
+        if scope.node_label is None:
+            scope.node_label = store.scopes[scope.parent].node_label
+    for node in store.nodes.values():
+        default = store.scopes[node.scope].node_label
+        if default is not None and (node.label is None or type(node.label) is Caption):
+            node.form, node.label = default
+    return store

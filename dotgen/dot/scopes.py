@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .attributes import unpack
 from .errors import GraphError
 from .escape import SHORT_LABEL, brief
 from .hover import drawn_text
 from .labels import Port, one_of
+from .markup import TEXT
 from .names import cluster_name
 from .ranks import RANK_KINDS
 from .slips import report
@@ -16,10 +16,10 @@ from .verify import port_meant
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Iterable
-    from typing import Any, Literal
+    from typing import Literal
 
-    from .attributes import Attrs, Packed
-    from .markup import Markup
+    from .attributes import Attrs
+    from .markup import Label
     from .store import Store
 
     RankKind = Literal["same", "min", "max", "source", "sink"]
@@ -43,25 +43,25 @@ class Builder:
     def node(self, key: Hashable, /, label: object = None, **attrs: object) -> None:
         """Add a node. The key is any hashable but None and Port; the label defaults to its str."""
         store = self._store
-        prepared: Any = attrs.pop("label_") if "label_" in attrs else label
-        if prepared is not None and (type(prepared) is not str or len(prepared) > SHORT_LABEL):
-            prepared = store.labels.prepare(prepared)
+        form = TEXT
+        if "label_" in attrs:
+            label = attrs.pop("label_")
+        if label is not None and (type(label) is not str or len(label) > SHORT_LABEL):
+            form, label = store.labels.prepare(label)
         packed = self._node_speller.packed(attrs) if attrs else ()
         try:
             node = store.nodes.get(key)
         except TypeError:
             raise _unhashable(key) from None
         if node is None:
-            if type(key) is not str or len(key) > SHORT_LABEL:
-                check_key(key)
-            node = store.nodes[key] = Node(store.name_for(key), prepared, packed, self._index)
+            node = store.nodes[key] = Node(store.name_for(key), form, label, packed, self._index)
             self._scope.members.append(node)
         elif node in store.undeclared:
             store.declare(node, self._index)
-            node.label, node.attrs = prepared, packed
+            node.form, node.label, node.attrs = form, label, packed
         else:
             raise GraphError(f"node {brief(key)} already exists; use update_node to change it")
-        if prepared is None:
+        if label is None:
             node.label = caption(key, node.name)
 
     def edge(
@@ -74,7 +74,8 @@ class Builder:
         packed = self._edge_speller.packed(attrs) if attrs else ()
         ports = None
         try:
-            if isinstance(tail, Port) or isinstance(head, Port):
+            is_plain = type(tail) is str and type(head) is str  # quicker than isinstance
+            if not is_plain and (isinstance(tail, Port) or isinstance(head, Port)):
                 start = tail if isinstance(tail, Port) else Port(tail)
                 end = head if isinstance(head, Port) else Port(head)
                 tail, head = start.key, end.key
@@ -82,12 +83,12 @@ class Builder:
                 ports = store.edge_ports.setdefault(ports, ports)
             first, second = store.nodes.get(tail), store.nodes.get(head)
         except TypeError:
-            raise _unhashable((tail, head, ports)) from None
+            raise _unhashable((tail, head)) from None
         if first is None or second is None:
             self._check_end(tail)
             self._check_end(head)
             first, second = first or self._end(tail), second or self._end(head)
-        store.edges.extend((first, second, label, packed, ports, self._index))
+        store.edges += (first, second, label, packed, ports, self._index)
 
     def edges(self, pairs: Iterable[Iterable[Hashable]], /, **attrs: object) -> None:
         """Add an edge for each (tail, head), all with the same attributes, or else add none."""
@@ -120,7 +121,7 @@ class Builder:
         scope = self._inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
         index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1
         title = drawn_text(scope.attrs.get("label", ""))
-        scope.border = Border(store.unique_name(cluster_name(title, serial)), None, (), index)
+        scope.border = Border(store.unique_name(cluster_name(title, serial)), TEXT, None, (), index)
         # Besides the Cluster itself, lhead and ltail take "cluster_1" for the first, and so on.
         store.clusters[scope.border] = store.clusters[f"cluster_{serial}"] = scope.border.name
         return Cluster(store, index, self._implicit_nodes)
@@ -145,14 +146,7 @@ class Builder:
         """Set attributes for all edges added in here, before or after this call."""
         self._scope.edge_defaults = self._edge_speller.merged(self._scope.edge_defaults, attrs)
 
-    def _updated(self, node: Node, attrs: dict[str, object]) -> tuple[str | Markup | None, Packed]:
-        """The label and the attributes of a node, once `attrs` override them."""
-        label = self._take_label(attrs, node.label)
-        return label, self._node_speller.pack(self._node_speller.merged(unpack(node.attrs), attrs))
-
-    def _take_label(
-        self, attrs: dict[str, object], old: str | Markup | None
-    ) -> str | Markup | None:
+    def _take_label(self, attrs: dict[str, object], old: Label | None) -> Label | None:
         """Take a node's label out of its attributes, as it is not spelled with them."""
         given = [attrs.pop(name) for name in ("label", "label_") if name in attrs]
         if not given:
@@ -187,6 +181,7 @@ class Builder:
 
     def _end(self, key: Hashable) -> Node:
         if isinstance(key, Cluster) and key._border:
+            self._store.joined.add(key._border)
             return key._border
         return self._store.mention(key, self._index if self._implicit_nodes else AWAITED)
 

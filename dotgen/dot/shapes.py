@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-from .attributes import without
+from itertools import chain
+
+from .attributes import unpack, without
 from .escape import is_ordinary, token, unquoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .attributes import Attrs
+    from collections.abc import Collection
 
-RECORD_SHAPES = ("record", "Mrecord")
+    from .attributes import Attrs, Packed
+
+RECORD_SHAPES = frozenset(("record", "Mrecord"))
+
+
+def may_be_record(lists: Collection[Packed], *defaults: Attrs) -> bool:
+    """Whether any of these lists or defaults asks for a record shape."""
+    if any(attrs.get("shape") in RECORD_SHAPES for attrs in defaults):
+        return True
+    if RECORD_SHAPES.isdisjoint(chain.from_iterable(lists)):  # the quick answer
+        return False
+    return any(unpack(packed).get("shape") in RECORD_SHAPES for packed in lists)
 
 
 def fitted(kind: str, own: Attrs, defaults: Attrs, is_flat: bool) -> tuple[str, Attrs]:

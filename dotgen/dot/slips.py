@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .errors import GraphError, warn
 from .escape import brief
+from .values import value_text
 from .vocabulary import ARROWS, ATTRIBUTES, CASELESS_CHOICES, EXACT_CHOICES, INITIAL_CHOICES
 
 TYPE_CHECKING = False
@@ -40,8 +41,9 @@ def name_slip(element: str, name: str, check: bool | None) -> str | None:
     return problem if check else None
 
 
-def value_slip(element: str, name: str, value: str) -> str | None:
+def value_slip(element: str, name: str, given: object) -> str | None:
     """What is wrong with the value of an attribute that has fixed choices."""
+    value = value_text(name, given) if isinstance(given, (str, list, tuple)) else ""
     if not value or name not in ATTRIBUTES[element]:  # "" asks for the default
         return None
     if name in EXACT_CHOICES:
@@ -93,7 +95,7 @@ def _near_miss(name: str, known: frozenset[str]) -> str | None:
 
 
 def _bare(name: str) -> str:
-    return name[:1].lower() + name[1:].lower().replace("_", "").replace("-", "")
+    return name.lower().replace("_", "").replace("-", "")
 
 
 def _is_typo(typed: str, name: str) -> bool:

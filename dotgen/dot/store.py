@@ -9,7 +9,7 @@ from .attributes import Speller
 from .errors import GraphError
 from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token, unquoted
 from .labels import Port
-from .markup import LabelSpeller
+from .markup import TEXT, LabelSpeller
 from .names import MAX_NAME, readable_name
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .attributes import Attrs, Packed
-    from .markup import Markup
+    from .markup import Form, Label
 
     EdgePorts = tuple[Hashable, str | None, Hashable, str | None]  # each end's port and compass
     # The tail, the head, the label as short text, the attributes, the ports and the scope.
@@ -38,12 +38,13 @@ class Caption(str):
 
 
 class Node:
-    """A node. Its name is the DOT token that stands for its key."""
+    """A node. Its name is the DOT token that stands for its key, and its label may be None."""
 
-    __slots__ = ("name", "label", "attrs", "scope")
+    __slots__ = ("name", "form", "label", "attrs", "scope")
 
-    def __init__(self, name: str, label: str | Markup | None, attrs: Packed, scope: int) -> None:
+    def __init__(self, name: str, form: Form, label: Any, attrs: Packed, scope: int) -> None:
         self.name = name
+        self.form = form
         self.label = label
         self.attrs = attrs
         self.scope = scope
@@ -64,7 +65,7 @@ class Scope:
         self.border = border
         self.attrs = attrs
         self.node_defaults: Attrs = {}
-        self.node_label: str | Markup | None = None  # a default too, but its spelling varies
+        self.node_label: Label | None = None  # a default too, but its spelling varies
         self.edge_defaults: Attrs = {}
         self.members: list[Node | int] = []  # nodes and inner scopes, in the order of adding
 
@@ -80,6 +81,7 @@ class Store:
         # The slots of each Edge in turn. A tuple for each would take more memory than its text.
         self.edges: list[Any] = []
         self.edge_ports: dict[EdgePorts, EdgePorts] = {}  # lets edges share equal ones
+        self.joined: set[Border] = set()  # the clusters that have been an edge's end
         self.ranks: list[Rank] = []
         self.needs_sweep = False
         # The names in use that are not simply a node's key, and the last serial added to each.
@@ -113,6 +115,7 @@ class Store:
                 return key
             if readable_name(key) == key:
                 return token(key)
+        check_key(key)
         return self.unique_name(readable_name(text_of(key)))
 
     def unique_name(self, text: str) -> str:
@@ -132,7 +135,7 @@ class Store:
         node = self.nodes.get(key)
         if node is None:
             name = self.name_for(key)
-            node = self.nodes[key] = Node(name, caption(key, name), (), scope)
+            node = self.nodes[key] = Node(name, TEXT, caption(key, name), (), scope)
             self.undeclared[node] = key
             if scope != AWAITED:
                 self.scopes[scope].members.append(node)
@@ -171,7 +174,7 @@ class Store:
         self.sweep()
         twin = Store(self.check)
         twins: dict[Any, Node] = {
-            node: Node(node.name, node.label, node.attrs, node.scope)
+            node: Node(node.name, node.form, node.label, node.attrs, node.scope)
             for node in self.nodes.values()
         }
         twin.nodes = {key: twins[node] for key, node in self.nodes.items()}
@@ -183,6 +186,8 @@ class Store:
             other = Scope(scope.parent, scope.depth, scope.border, scope.attrs)
             vars(other).update(vars(scope), members=[twins.get(m, m) for m in scope.members])
             twin.scopes.append(other)
+        twin.edge_ports.update(self.edge_ports)
+        twin.joined.update(self.joined)
         twin.made_names.update(self.made_names)
         twin.serials.update(self.serials)
         twin.clusters.update(self.clusters)

@@ -22,85 +22,82 @@ from .labels import (
 )
 from .names import PortNames
 from .slips import name_slip, report, value_slip
-from .values import attribute_name, check_tag, html_attribute, remember, value_text
+from .values import attribute_name, check_tag, html_attribute, remember
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Sequence
     from typing import Any
 
-    # By element, name and value: an attribute as it is written in a tag.
-    TagCache = dict[str, dict[tuple[str, object], str]]
-
 HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
 _PORT_NAMES = ("port", "port_", "PORT")
 _BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for align in LINE_ENDS}
+_LONG_TAG = MAX_RUN // 4  # characters, of up to four bytes each
 _MAX_HOVER = 200  # characters of a linked cell's text that become its tooltip
 
 
 class HtmlSpeller:
-    """Spells one label, and collects its ports."""
+    """Spells the labels of one graph. `ports` collects those of the current one, if it has any."""
 
-    __slots__ = ("cache", "check", "ports")
-
-    def __init__(self, cache: TagCache, check: bool | None) -> None:
-        self.cache = cache
+    def __init__(self, check: bool | None) -> None:
         self.check = check
-        self.ports: PortNames | None = None  # most labels have none
+        self.ports: PortNames | None = None
+        self._has_met_rules = False  # until then, no table need be searched for them
+        # By element, name and value: an attribute as it is written in a tag.
+        self.cache: dict[str, dict[tuple[str, object], str]] = {
+            element: {} for element in ("table", "cell", "font", "image")
+        }
 
     def table(self, table: Table, depth: int) -> str:
         """A `<TABLE>`."""
         if depth > MAX_NESTING:
             raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
-        rows = []
+        body = ""
         for row in table.rows if all(table.rows) else _without_empty_rows(table.rows):
             cells = ""
             for entry in row:
-                if type(entry) is str:
-                    cells += f"<TD>{entry if _is_word(entry) else _html_lines(entry)}</TD>"
+                if type(entry) is str and entry.isalnum() and len(entry) <= MAX_COLUMNS:
+                    cells += f"<TD>{entry}</TD>"
                 else:
                     cells += self.cell(entry, depth)
-            if "<VR/>" in cells:
-                cells = _inner_rules(cells, "<VR/>")
-                rows.append(f"<TR>{cells}</TR>" if cells else "<HR/>")
-            else:
-                rows.append(f"<TR>{cells}</TR>")
-        body = "".join(rows)
-        if "<HR/>" in rows:
-            body = _inner_rules(body, "<HR/>")
-        # Graphviz refuses a table with no rows.
-        body = body or "<TR><TD></TD></TR>"
-        return f"<TABLE{self.attributes('table', table.attrs, body)}>{body}</TABLE>"
+            body += f"<TR>{cells}</TR>"
+        if self._has_met_rules and "<VR/>" in body:
+            body = _with_sound_rules(body)
+        body = body or "<TR><TD></TD></TR>"  # Graphviz refuses a table with no rows
+        return f"<TABLE{self._attributes('table', table.attrs, body)}>{body}</TABLE>"
 
     def cell(self, entry: object, depth: int) -> str:
         """An entry of a row: a `<TD>`, or a rule."""
         if not isinstance(entry, Cell):
+            if type(entry) is str:
+                return f"<TD>{_html_lines(entry)}</TD>"
             if isinstance(entry, Rule):
+                self._has_met_rules = True
                 return "<VR/>"
             entry = as_cell(entry)
         attrs, content = entry.attrs, entry.content
-        first = content[0] if isinstance(content, (list, tuple)) and content else content
-        if isinstance(first, Text) and first.align and attrs.get("align") is None:
-            attrs = {**attrs, "align": first.align}  # <BR> aligns lines only with one another
-        body = self.content(content, depth)
-        return f"<TD{self.attributes('cell', attrs, body) if attrs else ''}>{body}</TD>"
+        if isinstance(content, Text) and not content.align:
+            body = self._text(content)
+        else:
+            body = self.content(content, depth)
+            first = content[0] if isinstance(content, (list, tuple)) and content else content
+            if isinstance(first, Text) and first.align and attrs.get("align") is None:
+                attrs = {**attrs, "align": first.align}  # <BR> aligns lines only with one another
+        return f"<TD{self._attributes('cell', attrs, body)}>{body}</TD>"
 
     def content(self, content: object, depth: int) -> str:
         """What a cell holds."""
         if type(content) is str:
             return _html_lines(content)
         if isinstance(content, Text):
-            text = content.text
-            if content.align or not (0 < len(text) <= MAX_COLUMNS and text.isprintable()):
-                return self._runs((content,))
-            return self._styled(html_text(text), content)
+            return self._runs((content,)) if content.align else self._text(content)
         if isinstance(content, Table):
             return self.table(content, depth + 1)
         if isinstance(content, Html):
             return self._runs((content,))
         if isinstance(content, Image):
             attrs = {"src": content.path, "scale": content.scale}
-            return f"<IMG{self.attributes('image', attrs, '')}/>"
+            return f"<IMG{self._attributes('image', attrs, '')}/>"
         if isinstance(content, Described):
             raise GraphError(f"a cell cannot hold a {type(content).__name__}")
         has_text = isinstance(content, list) and any(isinstance(run, str) for run in content)
@@ -110,36 +107,37 @@ class HtmlSpeller:
             return self._runs(content)
         return _html_lines(plain_text(content, "a cell"))
 
-    def attributes(self, element: str, attrs: dict[str, Any], body: str) -> str:
+    def _attributes(self, element: str, attrs: dict[str, Any], body: str) -> str:
         """The attributes in the tag of a table, cell, font or image that holds `body`."""
-        text, cache = "", self.cache[element]
+        text, cache, is_familiar = "", self.cache[element], True
         for item in attrs.items():
-            name, value = item
-            if name in _PORT_NAMES and value is not None:
-                text += f' PORT="{self._port_names().add(value)}"'
-            elif type(value) is str or type(value) is int:  # 1.0 and True would pass for 1
-                text += cache.get(item) or self._attribute(element, name, value)
-            elif value is not None:
-                text += self._attribute(element, name, value)
+            kind = type(item[1])
+            # Only these types are looked up, as 1.0 and True would pass for 1.
+            if (kind is str or kind is int) and (spelled := cache.get(item)):
+                text += spelled
+            elif item[1] is not None:
+                text += self._attribute(element, *item)
+                is_familiar = False
+        if is_familiar and len(text) < _LONG_TAG:
+            return text
         has_tooltip = ' TOOLTIP="' in text or ' TITLE="' in text
-        if ' HREF="' in text:
-            if not has_tooltip:  # or the tooltip is the word <TABLE>
-                text += html_attribute("tooltip", markup_text(body)[:_MAX_HOVER] or " ")
-        elif has_tooltip:
-            text += ' HREF=""'  # or the tooltip is left out
-        if len(text) > MAX_RUN // 4:
-            check_tag(text)
+        if ' HREF="' in text and not has_tooltip:  # or the tooltip is the word <TABLE>
+            text += html_attribute("tooltip", markup_text(body)[:_MAX_HOVER] or " ")
+        elif has_tooltip and ' HREF="' not in text:  # or the tooltip is left out
+            text += ' HREF=""'
+        check_tag(text)
         return text
 
     def _attribute(self, element: str, given_name: str, value: Hashable) -> str:
+        if given_name in _PORT_NAMES:
+            return f' PORT="{self._port_names().add(value)}"'
         name, slip = attribute_name(given_name).lower(), None
         if self.check is not False and element in ("table", "cell"):
-            slip = name_slip(element, name, self.check)
-            slip = slip or value_slip(element, name, value_text(name, value))
+            slip = name_slip(element, name, self.check) or value_slip(element, name, value)
+        text = html_attribute(name, value)
         if slip:
             report(slip, self.check)
-        text = html_attribute(name, value)
-        if not slip and type(value) in (str, int):
+        elif type(value) in (str, int) and name not in ("href", "tooltip", "title"):
             remember(self.cache[element], (given_name, value), text)
         return text
 
@@ -147,6 +145,12 @@ class HtmlSpeller:
         if self.ports is None:
             self.ports = PortNames()
         return self.ports
+
+    def _text(self, run: Text) -> str:
+        text = run.text
+        if 0 < len(text) <= MAX_COLUMNS and text.isprintable():
+            return self._styled(html_text(text), run)
+        return self._runs((run,))
 
     def _runs(self, runs: Sequence[object]) -> str:
         """Runs that follow one another. A line takes the alignment of its last aligned run."""
@@ -195,13 +199,8 @@ class HtmlSpeller:
             text = f"<B>{text}</B>"
         if style.color is not None or style.size is not None or style.font is not None:
             font = {"color": style.color, "point-size": style.size, "face": style.font}
-            text = f"<FONT{self.attributes('font', font, '')}>{text}</FONT>"
+            text = f"<FONT{self._attributes('font', font, '')}>{text}</FONT>"
         return text
-
-
-def new_tag_cache() -> TagCache:
-    """What the labels of one graph share."""
-    return {"table": {}, "cell": {}, "font": {}, "image": {}}
 
 
 def is_styled(text: Text) -> bool:
@@ -217,10 +216,6 @@ def as_cell(entry: object) -> Cell:
     return Cell(str(entry) if isinstance(entry, list) and not holds_label(entry) else entry)
 
 
-def _is_word(text: str) -> bool:
-    return text.isalnum() and len(text) <= MAX_COLUMNS
-
-
 def _html_lines(text: str) -> str:
     if len(text) <= MAX_COLUMNS and text.isprintable():
         return html_text(text)
@@ -228,9 +223,13 @@ def _html_lines(text: str) -> str:
     return "<BR/>".join([html_text(line) or " " for line in lines])  # an empty one has no height
 
 
-def _inner_rules(markup: str, rule: str) -> str:
-    """Graphviz refuses a rule that does not have a row or a cell on each side."""
-    return rule.join(filter(None, markup.split(rule)))
+def _with_sound_rules(rows: str) -> str:
+    """A row of rules is a horizontal one. Graphviz refuses a rule with nothing on one side."""
+    import re
+
+    rows = re.sub("(?:<TR>(?:<VR/>)+</TR>)+", "<HR/>", rows)
+    rows = re.sub("(?<=<TR>)(?:<VR/>)+|<VR/>(?=<VR/>|</TR>)", "", rows)
+    return rows.removeprefix("<HR/>").removesuffix("<HR/>")
 
 
 def _without_empty_rows(rows: list[list[Any]]) -> list[list[Any]]:

@@ -104,10 +104,10 @@ def scalar(name: str, value: object) -> str:
 
 def dot_value(name: str, value: object) -> str:
     """The value of an attribute that is not a label, as a DOT token."""
-    text = value_text(name, value)
+    text = value if type(value) is str and name not in _UNESCAPED else value_text(name, value)
     if name == "charset" and text.lower() not in ("utf-8", "utf8"):
         raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")
-    if hasattr(value, "__float__") and _is_numeral(text):
+    if text is not value and hasattr(value, "__float__") and _is_numeral(text):
         return text
     if is_ordinary(text) and "<" not in text and ">" not in text and "%" not in text:
         return token(text)  # what each of the rules below would give

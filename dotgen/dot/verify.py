@@ -5,15 +5,13 @@ from __future__ import annotations
 from .errors import GraphError
 from .escape import brief
 from .labels import COMPASS
-from .markup import Markup
 from .slips import suggestion
 from .store import AWAITED, Border
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable
+    from collections.abc import Hashable
 
-    from .names import Ports
     from .store import Node, Store
 
 
@@ -30,15 +28,15 @@ def check_ends(store: Store) -> None:
             raise GraphError(f"{place}: there is no node {brief(key)}{advice}")
 
 
-def check_ports(store: Store, ports_of: Callable[[Node], Ports]) -> None:
+def check_ports(store: Store) -> None:
     """Refuse an edge that names a port which its node does not have."""
     for tail, head, _, _, ports, _ in store.each_edge():
         if ports is None:
             continue
-        if ports[0] is not None and ports[0] not in ports_of(tail):
-            raise _no_port(store, edge_title(store, tail, head), tail, ports[0], ports_of(tail))
-        if ports[2] is not None and ports[2] not in ports_of(head):
-            raise _no_port(store, edge_title(store, tail, head), head, ports[2], ports_of(head))
+        if ports[0] not in tail.form.ports:
+            raise _no_port(store, edge_title(store, tail, head), tail, ports[0])
+        if ports[2] not in head.form.ports:
+            raise _no_port(store, edge_title(store, tail, head), head, ports[2])
 
 
 def edge_title(store: Store, tail: Node, head: Node) -> str:
@@ -54,19 +52,20 @@ def port_meant(store: Store, key: Hashable, any_port: bool = False) -> str | Non
     node = store.nodes.get(name)
     if node is None or len(rest) > 2:
         return None
-    ports = node.label.form.ports if isinstance(node.label, Markup) else {}
+    ports = node.form.ports
     has_compass = rest[-1] in COMPASS and (len(rest) == 2 or rest[0] not in ports)
     compass = [f"compass={rest.pop()!r}"] if has_compass else []
-    if len(rest) > 1 or (rest and rest[0] not in ports and not (any_port and ports)):
+    if len(rest) > 1 or (rest and rest[0] not in ports and not (any_port and len(ports) > 1)):
         return None
     return f"Port({', '.join([*map(repr, [name, *rest]), *compass])})"
 
 
-def _no_port(store: Store, edge: str, node: Node, port: Hashable, known: Ports) -> GraphError:
+def _no_port(store: Store, edge: str, node: Node, port: Hashable) -> GraphError:
     if isinstance(node, Border):
         return GraphError(f"{edge}: a cluster has no ports")
+    known = [name for name in node.form.ports if name is not None]
     advice = suggestion(port, known)
     if not advice and port in COMPASS:
         advice = f"; for that side of the node, pass compass={port!r}"
-    advice = advice or (f"; it has {brief(list(known))}" if known else "; it has none")
+    advice = advice or (f"; it has {brief(known)}" if known else "; it has none")
     return GraphError(f"{edge}: node {brief(store.key_of(node))} has no port {brief(port)}{advice}")

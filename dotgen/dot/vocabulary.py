@@ -94,3 +94,5 @@ INITIAL_CHOICES = {"labeljust": _words("l c r"), "labelloc": _words("t c b")}
 ARROWS = _words("""
     box crow curve diamond dot icurve inv none normal tee vee
     ediamond empty halfopen invempty open""")
+
+HAVE_CHOICES = {*EXACT_CHOICES, *CASELESS_CHOICES, *INITIAL_CHOICES, "arrowhead", "arrowtail"}
