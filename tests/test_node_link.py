@@ -99,3 +99,11 @@ def test_a_strangers_file_cannot_reach_local_files(attrs):
 def test_a_fault_is_named_with_its_place(nodes, edges, message):
     with pytest.raises(GraphError, match=message):
         node_link.to_graph({"nodes": nodes, "edges": edges})
+
+
+def test_lists_are_kept_where_graphviz_takes_one():
+    node = {"id": "a", "pos": [1, 2.5], "style": ["bold", "filled"], "history": [1, 2]}
+    assert '  a [pos="1,2.5", style="bold,filled"]' in str(node_link.to_graph({"nodes": [node]}))
+    with pytest.warns(UserWarning, match="left out .*color.*#rrggbb"):
+        graph = node_link.to_graph({"nodes": [{"id": "a", "color": [255, 0, 0]}]})
+    assert "color" not in str(graph)

@@ -1,4 +1,4 @@
-"""tools/vendor.py: the copies work, and updating one never loses someone's work."""
+"""dotgen.vendor: the copies work, and updating one never loses someone's work."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -79,6 +80,7 @@ print(viz.__version__, viz.__all__, "dotgen" in sys.modules, g)"""
     assert isolated(code) == f"{dotgen.__version__} {dotgen.__all__} False {g}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["package", "single"])
 def test_the_writer_suite_passes_against_a_copy(checkout, tmp_path, mode):
     vendor(checkout, *MODES[mode])
@@ -127,6 +129,7 @@ def test_a_name_that_two_modules_define_is_refused(checkout):
     assert "both define quote" in vendor(checkout, *MODES["single"], expect=1)
 
 
+@pytest.mark.slow
 @each_mode
 def test_a_copy_names_its_origin_and_carries_the_licence(checkout, tmp_path, mode):
     (checkout / "LICENSE.txt").write_text("Some terms.\n")
@@ -137,6 +140,7 @@ def test_a_copy_names_its_origin_and_carries_the_licence(checkout, tmp_path, mod
     assert "Some terms." in holder.read_text("utf-8")
 
 
+@pytest.mark.slow
 @each_mode
 def test_the_commit_is_recorded_but_not_compared(checkout, tmp_path, mode):
     """Without git installed, the commit is unknown even in a clone."""
@@ -199,6 +203,7 @@ def test_a_file_added_to_a_copy_is_kept_unless_forced(checkout, tmp_path):
     assert not added.exists()
 
 
+@pytest.mark.slow
 @each_mode
 def test_converted_line_ends_are_no_edit(checkout, tmp_path, mode):
     vendor(checkout, *MODES[mode])
@@ -208,6 +213,7 @@ def test_converted_line_ends_are_no_edit(checkout, tmp_path, mode):
     vendor(checkout, *MODES[mode])
 
 
+@pytest.mark.slow
 @each_mode
 def test_foreign_files_are_kept_unless_forced_and_in_the_way(checkout, tmp_path, mode):
     theirs = main_file(tmp_path, mode)
@@ -241,3 +247,78 @@ def test_nothing_outside_the_copy_is_touched(checkout, tmp_path):
 @pytest.mark.parametrize("dest", [".", "dotgen", "dotgen/inner"])
 def test_the_source_is_never_a_destination(checkout, dest):
     assert "own source" in vendor(checkout, checkout / dest, "--force", expect=1)
+
+
+@each_mode
+def test_a_copy_keeps_its_mode_with_no_flag(checkout, tmp_path, mode):
+    dest = MODES[mode][0]
+    vendor(checkout, *MODES[mode])
+    names = set(snapshot(tmp_path))
+    vendor(checkout, dest, "--check")
+    append(checkout / "dotgen" / "dot" / "errors.py", "\n# A newer version.\n")
+    vendor(checkout, dest, "--check", expect=1)
+    vendor(checkout, dest)
+    vendor(checkout, *MODES[mode], "--check")
+    assert set(snapshot(tmp_path)) == names
+
+
+def test_files_that_are_not_python_are_copied(checkout, tmp_path):
+    assets = {"flow/page/a.js": b"let a\n", "flow/a.css": b"a {}\n", "a.png": b"\0\r\n"}
+    for name, data in {**assets, "flow/.a.swp": b""}.items():
+        (checkout / "dotgen" / name).parent.mkdir(exist_ok=True)
+        (checkout / "dotgen" / name).write_bytes(data)
+    vendor(checkout, "viz")
+    copy = tmp_path / "project" / "viz"
+    assert {name: (copy / name).read_bytes() for name in assets} == assets
+    assert not (copy / "flow" / ".a.swp").exists()
+
+
+def run_module(path, module, *args):
+    environment = {**os.environ, "PYTHONPATH": str(path)}
+    command = [sys.executable, "-S", "-m", module, *args]
+    return subprocess.check_output(command, env=environment, text=True)
+
+
+@each_mode
+def test_an_installation_vendors_itself(checkout, tmp_path, mode):
+    """The files are laid out as pip leaves them after installing from a git URL."""
+    site = tmp_path / "site-packages"
+    shutil.copytree(checkout / "dotgen", site / "dotgen")
+    (site / "LICENSE").write_text("Another package's terms.\n")
+    record = {
+        "METADATA": "Name: dotgen\n",
+        "direct_url.json": json.dumps({"vcs_info": {"commit_id": "c0ffee"}}),
+        "LICENSE.txt": "Some terms.\n",
+        "RECORD": "dotgen-1.dist-info/LICENSE.txt,,\n",
+    }
+    (site / "dotgen-1.dist-info").mkdir()
+    for name, text in record.items():
+        (site / "dotgen-1.dist-info" / name).write_text(text)
+    run_module(site, "dotgen.vendor", *MODES[mode])
+    assert "c0ffee" in stamp(tmp_path, mode)
+    (checkout / "LICENSE.txt").write_text("Some terms.\n")
+    vendor(checkout, *MODES[mode], "--check")
+
+
+def test_a_zip_and_a_copy_vendor_themselves(checkout, tmp_path):
+    with zipfile.ZipFile(tmp_path / "dotgen.whl", "w") as wheel:
+        for path in (checkout / "dotgen").rglob("*.*"):
+            wheel.write(path, path.relative_to(checkout))
+    run_module(tmp_path / "dotgen.whl", "dotgen.vendor", "first")
+    run_module(".", "first.vendor", "second")
+    vendor(checkout, "second", "--check")
+
+
+@pytest.mark.parametrize(
+    "args", [["host/dot"], ["host/dot", "--writer-only"], ["host/dot.py", "--single-file"]]
+)
+def test_a_warning_points_at_the_host_under_any_name(checkout, tmp_path, args):
+    vendor(checkout, *args)
+    (tmp_path / "project" / "host" / "app.py").write_text(
+        "from .dot import Graph\nGraph().node('a', colour='red')\n"
+    )
+    code = """import os, warnings
+with warnings.catch_warnings(record=True) as said:
+    import host.app
+print([(os.path.basename(w.filename), w.lineno) for w in said])"""
+    assert isolated(code) == "[('app.py', 2)]\n"

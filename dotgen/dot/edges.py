@@ -69,11 +69,9 @@ def standalone_edges(
                     attrs["ltail"], tail = tail.name, lasts[tail.scope]
                 if isinstance(head, Border):
                     attrs["lhead"], head = head.name, firsts[head.scope]
-        if extremes and engine == "dot" and _loses_label(tail, head, {**common, **attrs}, extremes):
-            outside = {**common, **shown, **attrs}.get("label")
-            if outside and "xlabel" not in attrs:
-                label, attrs = "" if "label" in common else None, without(attrs, "label")
-                attrs["xlabel"] = outside
+        if extremes and engine == "dot":
+            moved = _label_as_xlabel(tail, head, {**common, **shown, **attrs}, extremes)
+            label, attrs = (None, {**attrs, **moved}) if moved else (label, attrs)
         slots += (tail, head, label, store.spellers["edge"].pack(attrs), ports, index)
     return slots
 
@@ -88,13 +86,17 @@ def edges_by_frame(store: Store, edges: list[Any], frames: list[int]) -> dict[in
     return found
 
 
-def _loses_label(tail: Node, head: Node, attrs: Attrs, extremes: dict[Node, str]) -> bool:
-    """Whether dot may drop this edge's label, or crash on it. An xlabel is safe.
+def _label_as_xlabel(tail: Node, head: Node, attrs: Attrs, extremes: dict[Node, str]) -> Attrs:
+    """The attributes that move a label out of harm's way, if dot may drop it or crash on it.
 
     dot keeps every second rank free for labels, but a first or last rank puts that out of step.
     """
-    is_against_rank = extremes.get(head) == "source" or extremes.get(tail) == "sink"
-    return tail is not head and (is_against_rank or is_loose(attrs))
+    if "label" not in attrs or "xlabel" in attrs or tail is head:
+        return {}
+    if extremes.get(head) == "source" or extremes.get(tail) == "sink":
+        return {"label": '""', "xlabel": attrs["label"]}
+    # Here dot can crash on an edge with no label at all, so it gets a blank one.
+    return {"label": '" "', "xlabel": attrs["label"]} if is_loose(attrs) else {}
 
 
 def _outermost_nodes(members: list[list[Node | int]]) -> tuple[dict[int, Node], dict[int, Node]]:

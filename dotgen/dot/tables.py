@@ -156,11 +156,12 @@ class HtmlSpeller:
         """Runs that follow one another. A line takes the alignment of its last aligned run."""
         parts = []
         column, lines, align = 0, 1, None
+        filler = " "  # while the line is empty, as it would have no height
         for item in runs:
             if isinstance(item, Html):
                 self._port_names().add_verbatim(HTML_PORT, item.markup)
                 parts.append(item.markup)
-                column = max(column, 1)  # its width is unknown, but the line is not empty
+                filler = ""
                 continue
             if isinstance(item, Described) and not isinstance(item, Text):
                 raise GraphError(f"a run is text, Text or Html; give {brief(item)} its own cell")
@@ -169,17 +170,17 @@ class HtmlSpeller:
                 start, must_break = 0, index > 0
                 while must_break or start < len(line):
                     if must_break or column == MAX_COLUMNS:
-                        parts.append(("" if column else " ") + _BREAKS[run.align or align])
-                        column, lines, align, must_break = 0, lines + 1, None, False
+                        parts.append(filler + _BREAKS[run.align or align])
+                        column, lines, align, must_break, filler = 0, lines + 1, None, False, " "
                         check_lines(lines, run.text)
                     piece = line[start : start + MAX_COLUMNS - column]
                     if piece:  # Graphviz refuses <B></B>
                         parts.append(self._styled(html_text(piece), run))
-                        align = run.align or align
+                        align, filler = run.align or align, ""
                     start += len(piece)
                     column += len(piece)
         if lines > 1:
-            parts.append(("" if column else " ") + (_BREAKS[align] if align else ""))
+            parts.append(filler + (_BREAKS[align] if align else ""))
         elif align:
             parts.append(_BREAKS[align])
         return "".join(parts)

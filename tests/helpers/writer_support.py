@@ -47,3 +47,33 @@ def run_python(code, env=(), **options):
     options.setdefault("stdout", subprocess.PIPE)
     environment = {**os.environ, **dict(env)}
     return subprocess.run(python_command(code), env=environment, check=True, **options).stdout
+
+
+def cluster_boxes(graph, engine="dot"):
+    """Each cluster's (left, top, right, bottom), in the coordinates of the SVG."""
+    svg = graph.render(engine=engine).decode()
+    boxes = []
+    for points in re.findall(r'class="cluster">.*?points="([^"]*)"', svg, re.S):
+        xs, ys = zip(*(map(float, point.split(",")) for point in points.split()))
+        boxes.append((min(xs), min(ys), max(xs), max(ys)))
+    return boxes
+
+
+def inside(point, box):
+    return box[0] < point[0] < box[2] and box[1] < point[1] < box[3]
+
+
+def laid_out(graph, engine="dot"):
+    """What Graphviz made of each node, by name, and of each edge."""
+    layout = json.loads(graph.render("json0", engine=engine), strict=False)
+    nodes = {item["name"]: item for item in layout["objects"] if "pos" in item}
+    return nodes, layout.get("edges", [])
+
+
+def write_icon(path):
+    """A small PNG, which Graphviz draws itself."""
+    g = dotgen.Graph()
+    g.node("", shape="point", width=0.3)
+    path.parent.mkdir(exist_ok=True)
+    g.save(path, format="png")
+    return path

@@ -5,7 +5,7 @@
 
 import pytest
 
-from dotgen import Cell, Field, Graph, Html, Port, Raw, Record, Table, Text
+from dotgen import Cell, Field, Graph, Html, Port, Raw, Record, Rule, Table, Text
 
 
 def basics():
@@ -132,9 +132,20 @@ def verbatim():
     return g
 
 
+def groups():
+    g = Graph(implicit_nodes=True)
+    with g.cluster("orders") as orders, orders.group(rank="same") as states:
+        states.node_defaults(shape="doublecircle")
+        states.edge_defaults(color="gray")
+        states.edges([("new", "paid"), ("paid", "sent")], style=["bold", "dashed"])
+    g.node("users", Table([["users"], Rule(), [Text("id", underline=True), Rule(), "int"]]))
+    g.edge("users", orders)
+    return g
+
+
 EXAMPLES = [
     *(basics, undirected_and_strict, keys, values, defaults, updates, clusters, ranks),
-    *(text, records, flat_records, tables, verbatim),
+    *(text, records, flat_records, tables, verbatim, groups),
 ]
 
 

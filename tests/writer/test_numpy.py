@@ -21,6 +21,12 @@ def test_scalars_give_the_same_text(real):
     assert build(np.int64, getattr(np, real), np.bool_, np.str_) == build(int, float, bool, str)
 
 
+def test_an_array_is_a_point():
+    g = Graph()
+    g.node("a", pos=np.array([0.5, 2], dtype="float32"))
+    assert 'pos="0.5,2.0"' in str(g)
+
+
 def test_other_values_are_refused():
     for value in np.float32("nan"), np.ones(1), np.ones(2), np.complex64(1), np.datetime64(1, "s"):
         with pytest.raises(GraphError):

@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 
 from dotgen import Cell, Field, Graph, GraphError, Html, Port, Record, Table
-from writer_support import run_python
+from writer_support import cluster_boxes, inside, run_python
 
 
 def lines_by_name(drawing):
@@ -19,20 +19,6 @@ def lines_by_name(drawing):
 
 def positions(drawing):
     return {node.name: node.xy[0] for node in drawing.nodes}
-
-
-def cluster_boxes(graph):
-    """Each cluster's (left, top, right, bottom), in the coordinates of the SVG."""
-    svg = graph.render().decode()
-    boxes = []
-    for points in re.findall(r'class="cluster">.*?points="([^"]*)"', svg, re.S):
-        xs, ys = zip(*(map(float, point.split(",")) for point in points.split()))
-        boxes.append((min(xs), min(ys), max(xs), max(ys)))
-    return boxes
-
-
-def inside(point, box):
-    return box[0] < point[0] < box[2] and box[1] < point[1] < box[3]
 
 
 # Keys

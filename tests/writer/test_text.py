@@ -5,8 +5,8 @@ import random
 import pytest
 
 import oracle
-from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Table, Text
-from writer_support import expand, lines_of, load_cases, with_stand_ins
+from dotgen import Cell, Field, Graph, GraphError, Html, Port, Raw, Record, Rule, Table, Text
+from writer_support import expand, laid_out, lines_of, load_cases, with_stand_ins
 
 PIECES = [
     *'\\\\""&<>{}|[]%#;:,=+-*/\' \t\n\r',
@@ -83,6 +83,12 @@ NODE_LABELS = {
     "bold on a record shape": (lambda text: Text(text, bold=True), "record", in_html),
     "cell": (lambda text: Table([[text]]), None, in_html),
     "cell on a record shape": (lambda text: Table([[text]]), "record", in_html),
+    "underlined": (lambda text: Text(text, underline=True, font="Times"), "box", in_html),
+    "struck": (lambda text: Text(text, strike=True), "box", in_html),
+    "subscript": (lambda text: Text(text, sub=True), "box", in_html),
+    "superscript": (lambda text: Text(text, sup=True), "box", in_html),
+    "beside Html": (lambda text: Cell([Html("<BR/>"), text]), "box", in_html),
+    "between rules": (lambda text: Table([[""], Rule(), ["", Rule(), text]]), None, in_html),
     "run": (lambda text: Table([[Cell([Text(text, size=9, align="left")])]]), None, in_html),
 }
 
@@ -114,6 +120,37 @@ def test_edge_label(draw, attribute):
     for index, text in enumerate(STRINGS):
         g.edge(index, f"to{index}", **{attribute: text})
     assert_each([edge.lines for edge in by_index(draw(g).edges)], lines_of)
+
+
+def test_default_labels_of_a_group(draw):
+    g = Graph(implicit_nodes=True)
+    for index, text in enumerate(STRINGS):
+        group = g.group()
+        group.node_defaults(label=text)
+        group.edge_defaults(label=text)
+        group.edge(index, index)
+    drawing = draw(g)
+    assert_each([node.lines for node in by_index(drawing.nodes)], lines_of)
+    assert_each([edge.lines for edge in by_index(drawing.edges)], lines_of)
+
+
+def test_each_record_by_itself(draw):
+    """Records are tested for special characters a batch at a time, and a group ends a batch."""
+    g = Graph()
+    for index, text in enumerate(STRINGS):
+        g.group().node(index, Record("a", text))
+    found = [visible(node.lines) for node in by_index(draw(g).nodes)]
+    assert_each(found, lambda text: ["a", *in_field(text)])
+
+
+def test_names_are_the_same_in_svg_and_json_and_give_positions(draw):
+    g = Graph()
+    for text in STRINGS:
+        g.node(text, "x")
+    names = [g.name_of(text) for text in STRINGS]
+    assert [node.name for node in draw(g).nodes] == names
+    assert list(laid_out(g)[0]) == names
+    assert len(set(g.positions().values())) == len(STRINGS)
 
 
 def test_cluster_label(draw):

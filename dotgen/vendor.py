@@ -1,0 +1,394 @@
+"""Copy dotgen into another project, or update or check such a copy.
+
+    python -m dotgen.vendor host/_vendor/viz                 the whole package
+    python -m dotgen.vendor --writer-only host/_vendor/viz   just the DOT writer
+    python -m dotgen.vendor --single-file host/viz.py        the writer as one module
+
+A copy that exists keeps its mode, unless a flag gives another.
+Exit status: 0 on success, 1 if the copy is refused or differs, 2 for wrong usage.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import hashlib
+import importlib.metadata
+import importlib.resources
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from . import __version__
+
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE.parent  # of a checkout, or else a folder of installed packages
+MANIFEST = "VENDORED.json"
+NOTE = "Made by `python -m dotgen.vendor`. Run that again to update; do not edit."
+LICENCE_NAMES = ("LICENSE", "LICENCE", "COPYING", "NOTICE")
+STAMP = b"# dotgen "  # how the single file starts
+LINK = b"\0link"  # stands for the content of a symbolic link
+
+Files = dict[str, bytes]  # by path within the copy, with forward slashes
+
+
+class Refused(Exception):
+    """The copy cannot be made. The message says why."""
+
+
+# What goes into a copy
+
+
+def read(path: Any) -> bytes:
+    """A file, with LF line ends if it is text, as a checkout that converts them is no edit."""
+    data: bytes = path.read_bytes()
+    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def package_files() -> Files:
+    """All of this package, its scripts and style sheets too, be it in a folder or in a zip."""
+    files = {}
+    folders = [("", importlib.resources.files(__package__))]
+    while folders:
+        prefix, folder = folders.pop()
+        for entry in folder.iterdir():
+            is_litter = entry.name.startswith(".") or entry.name.endswith(("~", ".pyc"))
+            if is_litter or entry.name in ("__pycache__", MANIFEST):
+                continue
+            if entry.is_dir():
+                folders.append((f"{prefix}{entry.name}/", entry))
+            else:
+                files[prefix + entry.name] = read(entry)
+    return dict(sorted(files.items()))
+
+
+def writer_files() -> Files:
+    files = package_files()
+    return {name.removeprefix("dot/"): files[name] for name in files if name.startswith("dot/")}
+
+
+def is_checkout() -> bool:
+    """Whether what lies round the package is dotgen's own, as in a clone or an sdist."""
+    return PACKAGE.name == "dotgen" and (ROOT / "tools" / "vendor.py").is_file()
+
+
+def installation() -> importlib.metadata.Distribution | None:
+    """What pip recorded when it installed this very package."""
+    return next(iter(importlib.metadata.distributions(name=PACKAGE.name, path=[str(ROOT)])), None)
+
+
+def commit() -> str:
+    """The commit that this package came from, or "unknown", as for a wheel."""
+    if is_checkout():
+        return checkout_commit()
+    if (PACKAGE / MANIFEST).is_file():  # a copy of a copy
+        return str(json.loads(read(PACKAGE / MANIFEST)).get("commit", "unknown"))
+    installed = installation()
+    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    return str(origin.get("vcs_info", {}).get("commit_id", "unknown"))
+
+
+def checkout_commit() -> str:
+    def git(*args: str) -> str:
+        # A git hook of the host project sets variables that would point git at the host.
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        command = ["git", "-C", str(ROOT), *args]
+        return subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL, text=True)
+
+    if not (ROOT / ".git").exists():  # git would answer for a repository further up
+        return "unknown"
+    try:
+        changed = git("status", "--porcelain", "--", PACKAGE.name)
+        return git("rev-parse", "HEAD").strip() + ("-modified" if changed else "")
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+
+
+def licences() -> Files:
+    """The licence files of the checkout, of the installation, or of the copy that this is."""
+    paths: list[Any] = [*importlib.resources.files(__package__).iterdir()]
+    if is_checkout():
+        paths += ROOT.iterdir()
+    elif installed := installation():
+        paths += [file.locate() for file in installed.files or ()]
+    named = {path.name: path for path in paths if path.name.upper().startswith(LICENCE_NAMES)}
+    return {name: read(named[name]) for name in sorted(named) if named[name].is_file()}
+
+
+def folder_files(writer_only: bool) -> Files:
+    files = writer_files() if writer_only else package_files()
+    if writer_only:
+        files["__init__.py"] += f'\n__version__ = "{__version__}"\n'.encode()
+    return {**files, "py.typed": b"", **licences()}
+
+
+def single_file() -> bytes:
+    """The writer's modules in one, each after those that it imports, with the imports on top."""
+    sources = {name: data for name, data in writer_files().items() if name.endswith(".py")}
+    modules = {name.removesuffix(".py"): data.decode() for name, data in sources.items()}
+    imports: set[str] = set()
+    type_imports: dict[str, set[str]] = {}
+    defined: dict[str, str] = {}
+    sections = []
+    for name in import_order(modules):
+        tree = ast.parse(modules[name])
+        body = strip_imports(modules[name], tree, imports, type_imports)
+        for symbol in top_level_names(tree.body):
+            if defined.setdefault(symbol, name) != name:
+                raise Refused(f"{defined[symbol]}.py and {name}.py both define {symbol}")
+        if name == "__init__":
+            exports = body
+        else:
+            about = (ast.get_docstring(tree) or "").splitlines()
+            title = "\n".join(f"# {line}".rstrip() for line in (f"{name} ".ljust(98, "-"), *about))
+            sections.append(f"{title}\n\n\n{body}")
+    typed = [f"    from {m} import {', '.join(sorted(n))}" for m, n in sorted(type_imports.items())]
+    head = [
+        '"""Write Graphviz DOT in which every string is drawn as typed. Start at `Graph`."""',
+        "from __future__ import annotations",
+        "\n".join(sorted(imports - {"from __future__ import annotations"})),
+        "\n".join(["TYPE_CHECKING = False", "if TYPE_CHECKING:", *typed]),
+        f'__version__ = "{__version__}"',
+        exports,
+    ]
+    notices = [line for text in licences().values() for line in ["", *text.decode().splitlines()]]
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in notices)
+    return (comment + "\n\n\n".join(["\n\n".join(head), *sections]) + "\n").encode()
+
+
+def import_order(modules: dict[str, str]) -> list[str]:
+    order: list[str] = []
+
+    def visit(name: str) -> None:
+        if name not in order:
+            for node in ast.parse(modules[name]).body:
+                if isinstance(node, ast.ImportFrom) and node.level and node.module:
+                    visit(node.module)
+            order.append(name)
+
+    visit("__init__")
+    return order
+
+
+def strip_imports(
+    source: str, tree: ast.Module, imports: set[str], type_imports: dict[str, set[str]]
+) -> str:
+    """A module's text without its docstring and imports. Those of other packages are collected."""
+    dropped = tree.body[:1]
+    for node in tree.body:
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            dropped.append(node)
+            if not getattr(node, "level", 0):
+                imports.add(ast.unparse(node))
+        elif isinstance(node, ast.Assign) and ast.unparse(node) == "TYPE_CHECKING = False":
+            dropped.append(node)
+        elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            found = [inner for inner in node.body if isinstance(inner, ast.ImportFrom)]
+            dropped += [node] if len(found) == len(node.body) else found
+            for inner in found:
+                if not inner.level and inner.module:
+                    type_imports.setdefault(inner.module, set()).update(a.name for a in inner.names)
+    skip = {n for node in dropped for n in range(node.lineno, (node.end_lineno or 0) + 1)}
+    text = "\n".join(line for n, line in enumerate(source.split("\n"), 1) if n not in skip)
+    return re.sub(r"if TYPE_CHECKING:\n+", "if TYPE_CHECKING:\n", text).strip()
+
+
+def top_level_names(body: list[ast.stmt]) -> set[str]:
+    names = set()
+    for node in body:
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            names.add(node.name)
+        elif isinstance(node, ast.Assign):
+            names.update(map(ast.unparse, node.targets))
+        elif isinstance(node, ast.AnnAssign):
+            names.add(ast.unparse(node.target))
+        elif isinstance(node, ast.If):
+            names |= top_level_names(node.body)
+    return names - {"TYPE_CHECKING"}
+
+
+# A copy that is a folder
+
+
+def files_in(folder: Path) -> Files:
+    """What a folder holds, bytecode aside. A link counts as a file that we never wrote."""
+    if not folder.is_dir():
+        return {}
+    return {
+        path.relative_to(folder).as_posix(): LINK if path.is_symlink() else read(path)
+        for path in sorted(folder.rglob("*"))
+        if (path.is_symlink() or path.is_file())
+        and "__pycache__" not in path.relative_to(folder).parts
+    }
+
+
+def recorded(found: Files) -> dict[str, str] | None:
+    """The checksums that a copy's manifest lists, or None if it has no sound one."""
+    try:
+        return dict(json.loads(found[MANIFEST])["files"])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def is_shared(found: Files) -> bool:
+    """Whether the folder holds more than the copy by right: it had files before it was forced."""
+    if recorded(found) is None:
+        return bool(found)
+    return bool(json.loads(found[MANIFEST]).get("shared_folder"))
+
+
+def folder_differences(dest: Path, wanted: Files) -> list[str]:
+    found = files_in(dest)
+    shared = is_shared(found)
+    sound = recorded(found) == {name: digest(data) for name, data in wanted.items()}
+    found.pop(MANIFEST, None)
+    problems = [f"{name} is missing" for name in wanted if name not in found]
+    for name, data in found.items():
+        if data != wanted.get(name) and (name in wanted or not shared):
+            problems.append(f"{name} differs" if name in wanted else f"{name} is not dotgen's")
+    return problems or ([] if sound else [f"{MANIFEST} is missing or out of date"])
+
+
+def update_folder(dest: Path, wanted: Files, force: bool) -> None:
+    found = files_in(dest)
+    sums, shared = recorded(found), is_shared(found)
+    if not force and (dest.is_file() or (found and sums is None)):
+        raise Refused(f"{dest} is not a copy made by this tool; --force overwrites it")
+    sums = sums or {}
+    # Even when forced, leave a foreign folder's other files alone: DEST may be a slip of the hand.
+    ours = [n for n in found if n != MANIFEST and (not shared or n in sums or n in wanted)]
+    edited = [name for name in ours if digest(found[name]) != sums.get(name)]
+    if edited and not force:
+        raise Refused(f"{dest} has edited or added files: {', '.join(edited)}; see --force")
+    if dest.is_file():
+        dest.unlink()
+    in_the_way = [name for name in found if any(path.startswith(name + "/") for path in wanted)]
+    if in_the_way and not force:
+        raise Refused(f"{dest / in_the_way[0]} is in the way; see --force")
+    for name in sorted({*ours, *in_the_way} - {*wanted}):
+        remove(dest, dest / name)
+    manifest = {
+        "source": "dotgen",
+        "version": __version__,
+        "commit": commit(),
+        "note": NOTE,
+        "shared_folder": shared,
+        "files": {name: digest(data) for name, data in wanted.items()},
+    }
+    for name, data in {**wanted, MANIFEST: json.dumps(manifest, indent=1).encode() + b"\n"}.items():
+        if found.get(name) != data:
+            write(dest / name, data)
+
+
+def remove(dest: Path, path: Path) -> None:
+    """Remove a file, its bytecode, and the folders that this leaves empty."""
+    path.unlink()
+    cache = path.parent / "__pycache__"
+    for compiled in cache.glob(f"{path.stem}.*.pyc"):
+        compiled.unlink()
+    for folder in (cache, *path.parents):
+        if folder == dest:
+            break
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def write(path: Path, data: bytes) -> None:
+    """Replace a file in one step, and never write through a link."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        temporary = Path(folder, "new")
+        temporary.write_bytes(data)
+        temporary.replace(path)
+
+
+# A copy that is one file
+
+
+def stamped(body: bytes) -> bytes:
+    origin = f"# dotgen {__version__}, commit {commit()}\n"
+    note = f"# {NOTE}\n"
+    return f"{origin}{note}# Checksum: {digest(body)}\n".encode() + body
+
+
+def unstamped(dest: Path) -> bytes | None:
+    """What follows the stamp, or None unless this is an unedited copy."""
+    parts = read(dest).split(b"\n", 3) if dest.is_file() else []
+    ours = len(parts) == 4 and parts[0].startswith(STAMP)
+    return parts[3] if ours and parts[2] == f"# Checksum: {digest(parts[3])}".encode() else None
+
+
+def update_file(dest: Path, body: bytes, force: bool) -> None:
+    if dest.exists() and unstamped(dest) is None and not force:
+        raise Refused(f"{dest} is not an unedited copy made by this tool; --force overwrites it")
+    write(dest, stamped(body))
+
+
+# The command
+
+
+def is_single_file(dest: Path) -> bool:
+    return dest.suffix == ".py" and os.path.isfile(dest) and read(dest).startswith(STAMP)
+
+
+def is_writer_only(dest: Path) -> bool:
+    """Whether this is a copy with the writer's files at its top."""
+    manifest = dest / MANIFEST
+    listed = recorded({MANIFEST: read(manifest)}) if os.path.isfile(manifest) else None
+    return listed is not None and "graph.py" in listed
+
+
+def main() -> int:
+    """Run the command line."""
+    parser = argparse.ArgumentParser(
+        prog="python -m dotgen.vendor",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("dest", metavar="DEST", type=Path, help="the copy's folder or .py file")
+    parser.add_argument("--writer-only", action="store_true", help="leave out flow and the CLI")
+    parser.add_argument("--single-file", action="store_true", help="join the writer into one file")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--check", action="store_true", help="write nothing; exit 1 if it differs")
+    action.add_argument("--force", action="store_true", help="overwrite edits and foreign files")
+    options = parser.parse_args()
+    dest = options.dest
+    if not options.single_file and not options.writer_only:
+        options.single_file, options.writer_only = is_single_file(dest), is_writer_only(dest)
+    if options.single_file and (dest.suffix != ".py" or dest.is_dir()):
+        parser.error("with --single-file, DEST is a file whose name ends in .py")
+    if not options.single_file and dest.suffix == ".py" and not dest.is_dir():
+        parser.error("DEST ends in .py: add --single-file, or name a folder")
+    try:
+        if options.check:
+            if options.single_file:
+                problems = [] if unstamped(dest) == single_file() else ["is missing or differs"]
+            else:
+                problems = folder_differences(dest, folder_files(options.writer_only))
+            for problem in problems:
+                print(f"{dest}: {problem}", file=sys.stderr)
+            return 1 if problems else 0
+        if dest.resolve().is_relative_to(PACKAGE) or PACKAGE.is_relative_to(dest.resolve()):
+            raise Refused(f"{dest} overlaps dotgen's own source")
+        if options.single_file:
+            update_file(dest, single_file(), options.force)
+        else:
+            update_folder(dest, folder_files(options.writer_only), options.force)
+    except (Refused, OSError) as error:
+        print(f"dotgen.vendor: {error}", file=sys.stderr)
+        return 1
+    print(f"{dest}: dotgen {__version__}, commit {commit()}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,161 @@
+"""What can be done with a graph once it is built."""
+
+import copy
+import enum
+import pickle
+import random
+import re
+import tempfile
+import urllib.request
+import webbrowser
+
+import pytest
+
+from dotgen import Field, Graph, GraphError, Port, Record
+from writer_support import write_icon
+
+
+class Stage(enum.Enum):
+    LOAD = "load"
+
+
+def test_keys_come_in_order_of_first_mention():
+    g = Graph()
+    assert g and list(g) == []
+    g.edge("b", "never added")
+    g.cluster().node("a")
+    g.node("b")
+    assert list(g) == ["b", "a"]
+    for key in g:
+        g.remove_node(key)
+    assert list(g) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_removing_nodes_is_as_if_they_had_never_been_added(seed):
+    def build(left_out):
+        rng = random.Random(seed)
+        g = Graph()
+        scopes = [g, g.cluster("box"), g.group()]
+        for key in range(8):
+            scope, label = rng.choice(scopes), Record("x") if rng.random() < 0.2 else None
+            if key not in left_out:
+                scope.node(key, label)
+        for _ in range(8):
+            ends, lhead = rng.sample(range(8), 2), scopes[1] if rng.random() < 0.1 else None
+            if left_out.isdisjoint(ends):
+                g.edge(*ends, lhead=lhead)
+        g.rank(*[key for key in rng.sample(range(8), 2) if key not in left_out])
+        return g
+
+    g = build(set())
+    str(g)
+    for key in 1, 4, 6:
+        g.remove_node(key)
+    assert str(g) == str(build({1, 4, 6}))
+
+
+def test_a_node_added_again_has_its_name_and_none_of_its_edges():
+    g = Graph(implicit_nodes=True)
+    g.edge(("a",), "b")
+    g.remove_node(("a",))
+    g.node(("a",))
+    assert str(g) == "digraph {\n  b\n  \"('a',)\"\n}\n"
+
+
+@pytest.mark.parametrize("call", [Graph.remove_node, Graph.name_of])
+def test_an_unknown_key_is_refused(call):
+    with pytest.raises(GraphError, match="there is no node 'a'"):
+        call(Graph(), "a")
+
+
+COPIES = [Graph.copy, copy.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+
+
+@pytest.mark.parametrize("duplicate", COPIES)
+def test_a_copy_is_independent(duplicate):
+    def build():
+        g = scope = Graph("name", implicit_nodes=True)
+        for _ in range(1_500):  # deeper than Python recurses
+            scope = scope.group()
+        box = scope.cluster("box")
+        box.node("r", Record([Field("x", port="p")]), color="red")
+        g.edges([("a", Port("r", "p")), ("b", box)])
+        g.rank("a", "b")
+        return g
+
+    def change(g):
+        g.update_node("r", color="blue")
+        g.remove_node("a")
+        g.cluster("box").node("b")
+        g.node("s", Record([Field("y", port="p")]))
+        g.attrs(rankdir="LR")
+        return str(g)
+
+    g = build()
+    twin = duplicate(g)
+    assert str(twin) == str(g)
+    assert change(twin) == change(build())
+    assert str(g) == str(build())
+
+
+def test_a_copy_has_the_same_keys_and_ports_and_checks_them():
+    key, g = object(), Graph()
+    g.node(key)
+    g.edge(Port(key, "missing"), key)
+    assert list(g.copy()) == [key]
+    with pytest.raises(GraphError, match="no port"):
+        str(g.copy())
+
+
+def test_names_are_made_from_the_text():
+    names = {
+        "relu": "relu",
+        Stage.LOAD: "Stage.LOAD",
+        ("fc", 1): "('fc', 1)",
+        1: "1",
+        "1": "1 (2)",
+        "1 (2)": "1 (2) (2)",
+        "R&D": "R&D",
+        "%3": " %3",
+        'C:\\new\n"x"': "C:/new 'x'",
+    }
+    g = Graph()
+    for key in names:
+        g.node(key)
+    assert {key: g.name_of(key) for key in g} == names
+
+
+def test_positions_are_centres_in_points_with_y_up(dot):
+    top, bottom = object(), ("a", frozenset())
+    g = Graph()
+    g.attrs(size="0.1,0.1", dpi=300)
+    g.cluster("box", margin=0, label_=None).node(top, "", name="other")
+    g.node(bottom, "")
+    g.edge(top, bottom)
+    at = g.positions()
+    assert list(at) == [top, bottom]
+    assert at[bottom][1] == 18 and at[top] == (at[bottom][0], 90)
+    assert Graph().positions() == {}
+
+
+def test_given_positions_are_kept(dot):
+    g = Graph()
+    g.attrs(notranslate=True)
+    g.node("a", pos=(100, 50))
+    g.node("b", pos=(300.5, 200))
+    assert g.positions(engine="nop") == {"a": (100, 50), "b": (300.5, 200)}
+
+
+def test_view_opens_an_svg_that_finds_its_images(dot, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(webbrowser, "open", opened.append)  # gives None, as with no browser
+    icon = write_icon(tmp_path / "icon.png")
+    g = Graph()
+    g.node("a", image="icon.png")
+    with pytest.warns(UserWarning, match="found no web browser; the picture is in"):
+        g.view()
+    with urllib.request.urlopen(*opened) as file:
+        assert re.findall('<image xlink:href="([^"]*)', file.read().decode()) == [str(icon)]

@@ -1,0 +1,132 @@
+"""Slips are reported at the line where they are typed, and nothing else is."""
+
+import gzip
+import json
+import re
+import subprocess
+import warnings
+from pathlib import Path
+
+import pytest
+
+from dotgen import Cell, Field, Graph, GraphError, Raw, Record, Table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+SLIPS = [
+    (lambda g: g.node("a", colour="red"), "'color'"),
+    (lambda g: g.node("a", fill_colour="red"), "'fillcolor'"),
+    (lambda g: g.node("a", url="x"), "'URL'"),
+    (lambda g: g.edge("a", "b", lable="x"), "'label'"),
+    (lambda g: g.edges([("a", "b")], pennwidth=2), "'penwidth'"),
+    (lambda g: g.attrs(rank_dir="LR"), "'rankdir'"),
+    (lambda g: g.attrs(rankdir="lr"), "'LR'"),
+    (lambda g: g.attrs(splines="orto"), "'ortho'"),
+    (lambda g: g.cluster(labeljust="Left"), "c, l, r"),
+    (lambda g: g.group(rank="Same"), "'same'"),
+    (lambda g: g.node_defaults(shape="bx"), "'box'"),
+    (lambda g: g.node("a", shape="mrecord"), "'Mrecord'"),
+    (lambda g: g.node("a", style="filled, rouned"), "'rounded'"),
+    (lambda g: g.node("a", style=["filled", "dash"]), "'dashed'"),
+    (lambda g: g.edge_defaults(arrowhead="diamont"), "'diamond'"),
+    (lambda g: g.edge("a", "b", constraint="flase"), "'false'"),
+    (lambda g: g.node("a", Table([[Cell("x", colspann=2)]])), "'colspan'"),
+    (lambda g: g.node("a", Table([["x"]], valign="center")), "bottom, middle, top"),
+]
+
+
+@pytest.mark.parametrize(("slip", "right"), SLIPS)
+def test_a_slip(slip, right):
+    g = Graph(implicit_nodes=True)
+    with pytest.warns(UserWarning, match=right) as caught:
+        slip(g)
+    assert [(w.filename, w.lineno) for w in caught] == [(__file__, slip.__code__.co_firstlineno)]
+    strict = Graph(implicit_nodes=True, check=True)
+    with pytest.raises(GraphError, match=right):
+        slip(strict)
+    assert str(strict) == str(Graph())
+    silent = Graph(implicit_nodes=True, check=False)
+    slip(silent)
+    assert str(silent) == str(g)
+
+
+def test_each_use_of_a_slip_is_reported():
+    g = Graph()
+    with pytest.warns(UserWarning) as caught:
+        for key in range(4):
+            g.node(key, colour="red")
+    assert len(caught) == 4
+
+
+@pytest.mark.parametrize(
+    "name", ["my_own", "kind", "name", "type", "value", "code", "ops", "x", "player", "rankdir"]
+)
+def test_other_names_pass_unless_check_is_true(name):
+    g = Graph()
+    g.node("a", **{name: "v"})
+    assert f"{name}=v" in str(g)
+    with pytest.raises(GraphError, match="belongs on: graph" if name == "rankdir" else repr(name)):
+        Graph(check=True).node("a", **{name: "v"})
+
+
+def test_right_values_pass():
+    g = Graph(check=True)
+    g.attrs(splines="Ortho", compound="1", labelloc="top", rankdir="", pencolor="red")
+    g.node("a", style="bold, setlinewidth(2)", shape=Raw("mine"), class_="x", fixedsize="shape")
+    g.edge("a", "a", arrowhead="lteeoldiamond", arrowtail="invodot", constraint=False)
+    g.node("t", Table([[Cell("x", ALIGN="LEFT", style="ROUNDED")]], cellborder=0))
+
+
+@pytest.mark.parametrize(
+    ("end", "meant"),
+    [
+        ("s:f0", "Port('s', 'f0')"),
+        ("s:f0:n", "Port('s', 'f0', compass='n')"),
+        ("s:e", "Port('s', compass='e')"),
+    ],
+)
+def test_a_port_spelled_as_in_dot(end, meant):
+    explicit, implicit = Graph(), Graph(implicit_nodes=True)
+    for g in explicit, implicit:
+        g.node("s", Record(Field("x", port="f0")))
+    explicit.edge(end, "s")
+    with pytest.raises(GraphError, match=re.escape(meant)):
+        str(explicit)
+    with pytest.warns(UserWarning, match=re.escape(meant)):
+        implicit.edge(end, "s")
+    implicit.edge("s:0", "s")  # no such port, so only a name with a colon
+
+
+def example_graphs():
+    """Graphviz's own, where Debian's graphviz-doc or a build from source puts them."""
+    folders = ["/usr/share/doc/graphviz/examples/graphs", "/usr/share/graphviz/graphs"]
+    return [path for folder in folders for path in sorted(Path(folder).rglob("*.gv*"))]
+
+
+def attributes_in(path, dot):
+    """Yield (element, name, value) for all that a DOT file sets."""
+    source = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    text = subprocess.run([dot, "-Tdot_json"], input=source, capture_output=True).stdout
+    graph = json.loads(text.decode("utf-8", "replace"), strict=False)
+    objects, count = graph.get("objects", []), graph["_subgraph_cnt"]
+    elements = {"graph": [graph, *objects[:count]], "node": objects[count:]}
+    for element, items in {**elements, "edge": graph.get("edges", [])}.items():
+        for item in items:
+            for name, value in item.items():
+                if isinstance(value, str) and value and name not in ("name", "charset"):
+                    yield element, name, value
+
+
+@pytest.mark.slow
+def test_graphviz_example_graphs_give_no_false_warning(dot):
+    if not example_graphs():
+        pytest.skip("needs Graphviz's example graphs, such as those of graphviz-doc")
+    used = {item for path in example_graphs() for item in attributes_in(path, dot)}
+    g = Graph()
+    setters = {"graph": g.attrs, "node": g.node_defaults, "edge": g.edge_defaults}
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        for element, name, value in used:
+            setters[element](**{name: value})
+    assert len({name for _, name, _ in used}) > 50
+    assert sorted({str(warning.message) for warning in said}) == []
