@@ -82,7 +82,7 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
         content, view = produce(subject, format, options)
     data = content.encode() if isinstance(content, str) else _rendered(content, args, job)
     streams.write(job.output, data)
-    if view.program.source == "megengine" and format.medium is not Medium.DATA:
+    if view.program.source == "megengine" and format.medium in (Medium.PICTURE, Medium.TEXT):
         streams.say(drawn_counts(view.program))
     return bool(view.diff)
 

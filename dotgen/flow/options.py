@@ -32,6 +32,7 @@ class Medium(enum.Enum):
     PICTURE = enum.auto()
     TEXT = enum.auto()
     DATA = enum.auto()  # gets only the views that are asked for
+    SUMMARY = enum.auto()  # gets only the selection, and chooses its own rows
 
 
 class Declaration(NamedTuple):

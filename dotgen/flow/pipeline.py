@@ -28,6 +28,8 @@ def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
         return _view_of_diff(subject, options, medium)
     costs = measure(subject, options)
     program, focused = _selected(subject, options)
+    if medium is Medium.SUMMARY:
+        return View(program, costs, options)
     if medium is not Medium.DATA and options.detail != "full" and not focused:
         program = hide.hide_asserts(program)
     program = _without_constants(program, options, medium, focused, _heated(costs))

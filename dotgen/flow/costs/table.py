@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -43,9 +43,12 @@ class Costs:
         return self.of_ids(metric, function, members(op))
 
     def of_ids(self, metric: str, function: str, ids: Sequence[str]) -> Cost:
-        amounts = self.amounts.get(metric, {}).get(function, {})
-        known = [amounts[op_id] for op_id in ids if op_id in amounts]
-        return Cost(sum(known) if known else None, len(ids) - len(known))
+        return _sum(self.amounts.get(metric, {}).get(function, {}), ids)
+
+    def own(self, metric: str, function: str, op: Op) -> Cost:
+        """Without its bodies, so that the sum over all ops of all functions is the total."""
+        measured = self.measured.get(metric)
+        return _sum(measured.amounts.get(function, {}) if measured else {}, members(op))
 
     def gaps(self, metric: str) -> Sequence[str]:
         return self.measured[metric].gaps if metric in self.measured else ()
@@ -66,6 +69,11 @@ class Costs:
             return {}
         counts = {name: m for name, m in self.measured.items() if METRICS[name].is_count}
         return {stored.NOTE: {name: stored.as_note(view, m) for name, m in counts.items()}}
+
+
+def _sum(amounts: Mapping[str, float], ids: Sequence[str]) -> Cost:
+    known = [amounts[op_id] for op_id in ids if op_id in amounts]
+    return Cost(sum(known) if known else None, len(ids) - len(known))
 
 
 def measure(program: Program, options: Options) -> Costs:

@@ -11,6 +11,18 @@ from ..scene.view import View
 from . import graphviz, stored, terminal
 
 
+def _as_summary(view: View) -> str:
+    from .summary import as_summary  # on use, as every picture would wait for it
+
+    return as_summary(view)
+
+
+def _as_csv(view: View) -> str:
+    from .spreadsheet import as_csv
+
+    return as_csv(view)
+
+
 class Format(NamedTuple):
     write: Callable[[View], Graph | str]
     medium: Medium
@@ -22,6 +34,8 @@ FORMATS = {
     "tree": Format(terminal.as_tree, Medium.TEXT, "txt"),
     "list": Format(terminal.as_list, Medium.TEXT, "txt"),
     "json": Format(stored.as_json, Medium.DATA, "json"),
+    "summary": Format(_as_summary, Medium.SUMMARY, "txt"),
+    "csv": Format(_as_csv, Medium.DATA, "csv"),
 }
 PICTURE = Format(graphviz.picture, Medium.PICTURE, "dot")
 
