@@ -76,6 +76,7 @@ def use(data, original, rng):
     for subject in subjects:
         str(flow.draw(subject, labels=rng.choice(["card", "record", "table"]), **options))
         flow.text(subject, rng.choice(["tree", "list"]), **options)
+    flow.text(source, rng.choice(["summary", "csv"]), **options)
     assert flow.load(json.loads(flow.text(source, "json"))) == source
     return True
 

@@ -18,7 +18,7 @@ ColorBy = Literal["family", "kind", "params", "flops"]
 Constants = Literal["inline", "show", "hide"]
 Folding = Literal["auto", "none"]
 Names = Union[str, Sequence[str]]
-Heat = Union[Mapping[str, float], str, "os.PathLike[str]"]
+Heat = Union[Mapping[str, Any], list[Any], str, "os.PathLike[str]"]
 Sizes = Mapping[str, Union[int, Sequence[int]]]
 _LARGEST_SIZE = 2**63 - 1
 
@@ -74,7 +74,7 @@ class Options:
     )
     profile: bool = _option(False, BOXES, "show the times that the input records")
     heat: Heat | None = _option(
-        None, BOXES, "show costs from a JSON object of op name to number", "FILE"
+        None, BOXES, "show a profile, or JSON numbers by op or module", "FILE"
     )
     dest_nodes: str | Sequence[int | str] = _option(
         (), MEGENGINE, "only what these vars depend on, such as 5,7", "IDS", short_flag="-d"

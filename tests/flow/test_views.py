@@ -109,13 +109,13 @@ def test_hidden_ops_are_bridged():
 
 
 def test_a_modules_heat_is_not_put_on_one_of_its_ops():
-    source = program(op("a", "Neg", scope="m/inner"), op("b", "Exp", "a", scope="m"))
-    with pytest.warns(UserWarning, match="matched several ops.*'m'"):
-        lines = flow.text(source, "list", heat={"m": 5, "m.inner": 2}).splitlines()
+    inner = op("a", "Neg", scope="m/inner")
+    source = program(inner, op("b", "Exp", "a", scope="m"), op("c", "Abs", "b", scope="m"))
+    lines = flow.text(source, "list", heat={"m": 5, "m.inner": 2}).splitlines()
     assert [line.rpartition(" · ")[2] for line in lines[1:]] == [
         "heat: 2",
-        "not timed",
-        "71% matched no op",
+        "timed with m",
+        "heat: 3, with the rest of m",
     ]
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import graphlib
-import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping
 
+from ..ir.formula_text import names_in
 from ..ir.graph import by_ids, output
 from ..ir.interface import terminals
 from ..ir.operators import operator
@@ -21,7 +21,6 @@ from .metric import Amounts, Measurement, Metric
 
 _MOST_NAMED = 4  # sizes or operators, in the words about what is missing
 _MOST_RUNS = 10**9  # of one function. Calls inside calls multiply
-_SYMBOL = re.compile(r"[^\W\d]\w*\b(?!\()")
 
 
 class _Missing:
@@ -52,8 +51,9 @@ def _size_flags(entry: Function) -> list[str]:
             sizes = [str(size) if isinstance(size, int) else "N" for size in shape]
             wanted[op.name or op.id] = ",".join(sizes)
         else:
-            symbols = (_SYMBOL.findall(size) for size in shape if isinstance(size, str))
-            wanted.update((symbol, "N") for some in symbols for symbol in some)
+            for size in shape:
+                if isinstance(size, str):
+                    wanted.update(dict.fromkeys(names_in(size), "N"))
     return [f"--size {shlex.quote(f'{clip(k, WORD)}={v}')}" for k, v in wanted.items()]
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..ir.graph import members
+from ..ir.scopes import path_of
 from ..model import GraphError, Op, Program
 from ..options import Options
-from . import flops, stored, time, weights
-from .metric import Amounts, Measurement
+from . import flops, heat, stored, time, weights
+from .metric import Amounts, Measurement, Pool
 
 # The first one that the options ask for colours the boxes.
 METRICS = {
@@ -36,6 +39,7 @@ class Costs:
     measured: dict[str, Measurement] = field(default_factory=dict)
     totals: dict[str, float] = field(default_factory=dict)  # of the whole source
     painted: str | None = None  # the metric that colours the boxes
+    pools: dict[tuple[str, str], Pool] = field(default_factory=dict)  # of the heat, by each op
     is_of_view: bool = False  # whether the source is itself a stored view
 
     def of(self, metric: str, function: str, op: Op) -> Cost:
@@ -54,14 +58,29 @@ class Costs:
         return self.measured[metric].gaps if metric in self.measured else ()
 
     def add(self, metric: str, measured: Measurement) -> None:
-        total = measured.total
-        if total is None:
-            total = measured.unplaced + sum(sum(own.values()) for own in measured.amounts.values())
+        total = measured.sum() if measured.total is None else measured.total
         self.measured[metric], self.totals[metric] = measured._replace(total=total), total
         amounts = self.amounts[metric] = dict(measured.amounts)
         for function, inside in (measured.in_bodies or {}).items():
             own = amounts.get(function, {})
             amounts[function] = {op_id: own[op_id] + inside.get(op_id, 0) for op_id in own}
+        if measured.pools:
+            amounts.update({function: dict(own) for function, own in amounts.items()})
+        for pool in measured.pools:
+            for function, op_id in pool.ops:
+                self.pools.setdefault((function, op_id), pool)
+                own = amounts.setdefault(function, {})
+                own[op_id] = own.get(op_id, 0) + pool.amount * ((function, op_id) == pool.host)
+
+    def split_pools(self, function: str, op: Op) -> list[Pool]:
+        """The modules that have one number for all their ops, of which this box has only some."""
+        if not self.pools:
+            return []
+        held = Counter(self.pools.get((function, op_id)) for op_id in members(op))
+        depth = len(path_of(op.scope)) if op.contents and op.kind == "module" else math.inf
+        return [
+            p for p, n in held.items() if p and len(p.path) < depth and (n < len(p.ops) or n == 1)
+        ]
 
     def as_notes(self, view: Program) -> dict[str, Any]:
         """What a stored view must keep, to have the same counts when it is opened."""
@@ -78,10 +97,11 @@ def _sum(amounts: Mapping[str, float], ids: Sequence[str]) -> Cost:
 
 def measure(program: Program, options: Options) -> Costs:
     costs = Costs(is_of_view=stored.is_view(program))
+    given = {} if options.heat is None else heat.measure(program, options.heat)
     for name, metric in METRICS.items():
         if metric.is_count and (kept := stored.from_note(program, name)):
             costs.add(name, kept)
-        elif measured := metric.measure(program, options):
+        elif measured := given.get(name) or metric.measure(program, options):
             costs.add(name, measured._replace(amounts=_by_member(program, measured.amounts)))
         if name in costs.totals and costs.painted is None and metric.paints(options):
             costs.painted = name

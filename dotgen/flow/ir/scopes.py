@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..model import Op
+from ..model import MAX_DEPTH, Op
 from .graph import producers, users_of
 
 # A smaller module is one that is called twice, like a shared ReLU, not one that holds the ops
@@ -28,6 +28,11 @@ def common_scope(scopes: Iterable[Sequence[str]]) -> tuple[str, ...]:
     """The innermost scope that holds all of these."""
     paths = [tuple(scope) for scope in scopes]
     return common_prefix(min(paths), max(paths)) if paths else ()
+
+
+def path_of(scope: Iterable[str]) -> tuple[str, ...]:
+    """The steps of a path, whether it is spelt `encoder.layer.0` or `/encoder/layer.0`."""
+    return tuple(filter(None, ".".join(scope).replace("/", ".").split(".")))[:MAX_DEPTH]
 
 
 def name_range(first: str, last: str) -> str:

@@ -30,7 +30,7 @@ def as_summary(view: View) -> str:
     parts = [
         [*_overall(summary), *_terminals(summary)],
         _modules(summary),
-        _types(summary),
+        _types(summary, view.options.detail == "full"),
         _costliest(summary),
         list(_remarks(summary, view)),
     ]
@@ -38,8 +38,14 @@ def as_summary(view: View) -> str:
 
 
 def _wrapped(text: str, most: int | None = None) -> list[str]:
-    how = {"subsequent_indent": "  ", "placeholder": " …", "break_on_hyphens": False}
-    return textwrap.wrap(printable(text), COLUMNS, max_lines=most, **how)  # type: ignore[arg-type]
+    return textwrap.wrap(
+        printable(text),
+        COLUMNS,
+        max_lines=most,
+        subsequent_indent="  ",
+        placeholder=" …",
+        break_on_hyphens=False,
+    )
 
 
 def _overall(summary: Summary) -> list[str]:
@@ -62,6 +68,8 @@ def _totals(totals: Amounts) -> str:
         cost = totals.get(metric, Cost(None, 1))
         if metric == "params" and cost.amount:  # in full, to compare with the framework's count
             return f"{'≥ ' if cost.unknown else ''}{cost.amount:,} params"
+        if metric == "seconds" and cost.amount:
+            return f"{units.duration(cost.amount)} a run"
         if cost.amount or not cost.unknown:
             return cost_text(metric, cost)
         return f"{_HEADINGS[metric]} unknown" if metric in _HEADINGS else ""
@@ -101,7 +109,7 @@ def _amount_cells(amounts: Amounts, summary: Summary) -> Iterator[str]:
         (amount, unknown), total = amounts[metric], summary.totals[metric]
         is_partial = unknown and METRICS[metric].is_count
         if not amount:
-            yield from (_UNKNOWN if is_partial else _NOTHING, "")
+            yield from (_UNKNOWN if is_partial or amount is None else _NOTHING, "")
         else:
             text = _SPELLINGS.get(metric, METRICS[metric].tick)(amount)
             yield ("≥" if is_partial else "") + text
@@ -134,20 +142,25 @@ def _modules(summary: Summary) -> list[str]:
     return _table(["module", typed, "output", "ops"], "<<<>", rows, summary)
 
 
-def _types(summary: Summary) -> list[str]:
+def _types(summary: Summary, is_full: bool) -> list[str]:
     costly = [row for row in summary.types if any(cost.amount for cost in row.amounts.values())]
     shown = costly[:_MOST_TYPES]
     rows = [[row.type, f"{row.ops:,}", *_amount_cells(row.amounts, summary)] for row in shown]
     rest = sorted((row for row in summary.types if row not in shown), key=lambda row: -row.ops)
-    counts = ", ".join(f"{clip(row.type, WORD)} ×{row.ops:,}" for row in rest)
+    counts = ", ".join(f"{clip(row.type, WORD)}×{row.ops:,}" for row in rest)
     text = counts and f"{counted(len(rest), 'other type' if shown else 'op type')}: {counts}"
-    lines = _wrapped(text.replace(" ×", "×"), _MOST_LINES_OF_TYPES)
+    lines = _wrapped(text, None if is_full else _MOST_LINES_OF_TYPES)
     return _table(["op type", "ops"], "<>", rows, summary) + lines
 
 
 def _costliest(summary: Summary) -> list[str]:
     rows = [
-        [row.name, row.type, row.output, *_amount_cells(row.amounts, summary)]
+        [
+            row.name + (f" (+{row.alike:,} alike)" if row.alike else ""),
+            row.type,
+            row.output,
+            *_amount_cells(row.amounts, summary),
+        ]
         for row in summary.costliest
     ]
     heading = f"costliest ops, by {_HEADINGS.get(summary.ranked_by or '')}"

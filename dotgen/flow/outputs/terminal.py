@@ -14,7 +14,7 @@ from ..model import CARRIED, Frame, Op
 from ..scene import captions, wording
 from ..scene.notes import carried_text
 from ..scene.view import Context, View
-from .columns import aligned, as_text
+from .columns import aligned, as_text, broken
 
 _DEEPEST = 12  # levels of a tree, after which a branch starts again at the left
 _INDENT = "   "
@@ -35,7 +35,7 @@ def _document(view: View, body: Callable[[Context], Iterable[str]]) -> str:
     for function in view.program.functions:
         context = Context(view, function)
         if view.diff is None:
-            lines += ["", _signature(context)] if lines else [_signature(context)]
+            lines += [""] * bool(lines) + broken(_signature(context), _INDENT * 2)
         elif function.ops:
             lines += [] if lines else ["--- before", "+++ after"]
             lines.append(f"@@ {_frame_text(function.ops[0].frames[0])} @@")

@@ -153,7 +153,8 @@ def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
         return []
     amount, total = context.cost(metric, op).amount, context.costs.totals[metric]
     if amount is not None and total and context.options.labels != "record":
-        text += f" ({amount / total:.0%})" if amount or not METRICS[metric].is_count else ""
+        number = METRICS[metric].line(amount)
+        text = text.replace(number, f"{number} ({amount / total:.0%})", 1)
     untimed = notes_of(op, context).get("untimed")
     if untimed is None or METRICS[metric].is_count or context.options.detail == "full":
         return [("", text)]

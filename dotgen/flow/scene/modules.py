@@ -13,7 +13,9 @@ from ..ir.graph import all_ops, by_ids, constant_ids, output
 from ..ir.operators import Trait, has
 from ..model import Op, Program, Value
 
-_NUMBER = re.compile(r"\d+")
+
+def without_numbers(name: str) -> str:
+    return re.sub(r"\d+", "", name)
 
 
 class Member(NamedTuple):
@@ -76,7 +78,7 @@ class ModuleTree:
     def repeats(self, modules: Sequence[Module]) -> list[list[Module]]:
         """Group the neighbours that have the same name but for a number, and compute the same."""
         groups: list[list[Module]] = []
-        for _, namesakes in itertools.groupby(modules, lambda m: _NUMBER.sub("", m.scope[-1])):
+        for _, namesakes in itertools.groupby(modules, lambda m: without_numbers(m.scope[-1])):
             some = list(namesakes)
             if len(some) == 1:
                 groups.append(some)

@@ -35,7 +35,10 @@ def look_of(op: Op, context: Context, is_diff: bool, highest: float) -> Look:
             Look(*theme.CHANGES[op.change], pen=theme.CHANGED) if op.change else Look(*theme.GRAY)
         )
     elif painted and (op.role == "op" or options.labels != "card"):
-        look = _by_cost(context.cost(painted, op).amount, highest, options)
+        amount = context.cost(painted, op).amount
+        if pools := context.costs.split_pools(context.home, op):  # the module's colour
+            amount = min(highest, amount or sum(pool.amount for pool in pools))
+        look = _by_cost(amount, highest, options)
     elif options.color_by == "kind":
         look = _by_kind(op)
     else:

@@ -5,19 +5,18 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..costs.table import Cost, Costs
-from ..ir.graph import members, output
+from ..ir.graph import members, output, used_refs
 from ..ir.interface import terminals
 from ..ir.operators import operator
-from ..ir.scopes import common_scope, name_range
+from ..ir.scopes import common_scope, name_range, path_of
 from ..ir.spelling import title, type_text
 from ..model import Op, Value
-from .modules import Member, Module, ModuleTree
+from .modules import Member, Module, ModuleTree, without_numbers
 from .view import Context, View
 from .wording import input_values, results, types_text
 
@@ -62,6 +61,7 @@ class OpRow(NamedTuple):
     type: str
     output: str
     amounts: Amounts
+    alike: int  # how many more ops, at its place in other layers, cost as much
 
 
 class Summary(NamedTuple):
@@ -102,7 +102,7 @@ def summary_of(view: View) -> Summary:
         selected=_own(everything, costs, list(costs.totals)) if program.omitted else None,
         metrics=metrics,
         modules=modules,
-        types=_types(ops, costs, metrics, ranked_by),
+        types=_types(ops, costs, metrics),
         ranked_by=ranked_by,
         costliest=_costliest(
             view, metrics, ranked_by, _MOST_COSTLY if modules else _MOST_COSTLY_ALONE
@@ -144,9 +144,7 @@ def _outputs(entry: Context) -> list[Terminal]:
     return [Terminal(op.name or op.id, types_text(results(op, ()))) for op in ends]
 
 
-def _types(
-    ops: Sequence[Member], costs: Costs, metrics: Sequence[str], ranked_by: str | None
-) -> list[TypeRow]:
+def _types(ops: Sequence[Member], costs: Costs, metrics: Sequence[str]) -> list[TypeRow]:
     by_type: dict[str, list[Member]] = {}
     for member in ops:
         name = "(folded)" if member.op.contents else operator(member.op)
@@ -154,29 +152,33 @@ def _types(
     rows = [
         TypeRow(name, _size(some), _own(some, costs, metrics)) for name, some in by_type.items()
     ]
-    timed = [ranked_by] if ranked_by in ("seconds", "heat") else metrics
-
-    def rank(row: TypeRow) -> tuple[float, int]:
-        return -_largest_share({m: row.amounts[m] for m in timed if m}, costs), -row.ops
-
-    return sorted(rows, key=rank)
+    return sorted(rows, key=lambda row: (-_largest_share(row.amounts, costs), -row.ops))
 
 
 def _largest_share(amounts: Amounts, costs: Costs) -> float:
-    return max(((cost.amount or 0) / costs.totals[m] for m, cost in amounts.items()), default=0)
+    """A partial total would make much of the few ops that it has."""
+    whole = [metric for metric in amounts if not costs.gaps(metric)] or amounts
+    return max(((amounts[m].amount or 0) / costs.totals[m] for m in whole), default=0)
 
 
 def _costliest(view: View, metrics: Sequence[str], metric: str | None, most: int) -> list[OpRow]:
+    """An op that costs the same in every layer is listed once."""
     if metric is None:
         return []
-    costs = view.costs
-    ops = (Member(f.name, op) for f in view.program.functions for op in f.ops if op.role == "op")
+    alike: dict[tuple[float, str, str], list[Member]] = {}
+    ops_of = {function.name: function.ops for function in view.program.functions}
+    for function, ops in ops_of.items():
+        for op in ops:
+            amount = view.costs.own(metric, function, op).amount
+            if amount and op.role == "op":
+                where = without_numbers(".".join(op.scope) or op.name or op.id)
+                alike.setdefault((amount, op.type, where), []).append(Member(function, op))
     rows = []
-    for function, op in heapq.nlargest(most, ops, lambda m: costs.own(metric, *m).amount or 0):
-        amounts = _own([Member(function, op)], costs, metrics)
-        if amounts[metric].amount:
-            result = next((type_text(value) for value in op.outputs if not value.scratch), "")
-            rows.append(OpRow(function, op.id, _name(op), operator(op), result, amounts))
+    for key in heapq.nlargest(most, alike, lambda key: key[0]):
+        (function, op), *others = alike[key]
+        result = types_text(results(op, used_refs(ops_of[function]))[:1])
+        amounts = _own([Member(function, op)], view.costs, metrics)
+        rows.append(OpRow(function, op.id, _name(op), operator(op), result, amounts, len(others)))
     return rows
 
 
@@ -186,12 +188,17 @@ def _name(op: Op) -> str:
     return name if not path or name.startswith(("/", path)) else f"{name} in {path}"
 
 
+def _is_wrapper(module: Module) -> bool:
+    return len(module.children) == 1 and not module.own
+
+
 class _Tree:
     """Opens the costliest modules first, for as long as their rows fit."""
 
     def __init__(self, view: View, metrics: Sequence[str]) -> None:
         self.costs, self.metrics, self.fold = view.costs, metrics, view.options.fold
         self.tree = ModuleTree(view.program)
+        self.joins_wrappers = self.fold in (None, "auto") and not view.costs.pools
         self.is_scoped = bool(view.options.scope)
         self.modules: dict[ModuleRow, Sequence[Module]] = {}
 
@@ -225,20 +232,30 @@ class _Tree:
         by_size = row.ops / len(self.tree.root.members)
         return _largest_share(row.amounts, self.costs) + by_size / 100
 
-    def amounts(self, ops: Sequence[Member], depth: int) -> Amounts:
+    def amounts(self, ops: Sequence[Member], scope: Sequence[str]) -> Amounts:
+        """The heat of a module that is wider than `scope` is not that of these ops."""
+        depth = len(path_of(scope))
+
         def cost(metric: str, function: str, op: Op) -> Cost:
-            return (self.costs.of if "calls" in op.bodies else self.costs.own)(metric, function, op)
+            pool = self.costs.pools.get((function, op.id)) if metric == "heat" else None
+            is_whole = len(pool.path) >= depth if pool else "calls" in op.bodies
+            return (self.costs.of if is_whole else self.costs.own)(metric, function, op)
 
         return {m: _sum([cost(m, *member) for member in ops]) for m in self.metrics}
 
     def row(self, modules: Sequence[Module], depth: int, count: int) -> ModuleRow:
+        ends = ["".join(module.scope[-1:]) for module in (modules[0], modules[count - 1])]
+        name = name_range(*ends)
+        # A module that only wraps another would spend a row on the same numbers.
+        while self.joins_wrappers and depth >= 0 and count == 1 and _is_wrapper(modules[0]):
+            (inner,) = modules[0].children
+            name, modules = f"{name}.{inner}", [m.children[inner] for m in modules]
         first, ops = modules[0], [member for module in modules for member in module.members]
-        names = ["".join(module.scope[-1:]) for module in modules[:count]]
         row = ModuleRow(
-            name_range(names[0], names[-1]),
+            name,
             depth,
             _size(ops),
-            self.amounts(ops, len(first.scope)),
+            self.amounts(ops, first.scope),
             type=first.type or (operator(ops[0].op) if len(first.members) == 1 else ""),
             output=type_text(self.tree.result(first)),
             paths=[".".join(module.scope) for module in modules],
@@ -255,18 +272,15 @@ class _Tree:
             modules = [p.children[name] for p in parents for name in names if name in p.children]
             rows.append(self.row(modules, row.depth + 1, len(equal)))
         own = [member for parent in parents for member in parent.own]
-        amounts = self.amounts(own, len(parents[0].scope) + 1)
+        amounts = self.amounts(own, parents[0].scope)
         if any(cost.amount for cost in amounts.values()):
             rows.append(ModuleRow(self.own_title(own), row.depth + 1, _size(own), amounts))
         return rows
 
     def own_title(self, own: Sequence[Member]) -> str:
         """The ops that are in no submodule go by their costliest type."""
-        shares: Counter[str] = Counter()
-        for member in own:
-            amounts = _own([member], self.costs, self.metrics)
-            shares[operator(member.op)] += _largest_share(amounts, self.costs)  # type: ignore[assignment]
-        return f"({shares.most_common(1)[0][0]}{', …' if len(shares) > 1 else ''})"
+        types = _types(own, self.costs, self.metrics)
+        return f"({types[0].type}{', …' if len(types) > 1 else ''})"
 
     def shortened(self, rows: list[ModuleRow], most: int) -> list[ModuleRow]:
         kept = set(heapq.nlargest(most - 1, rows, self.share))

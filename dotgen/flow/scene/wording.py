@@ -276,4 +276,11 @@ def painted_text(op: Op, context: Context) -> str:
         return ""
     if cost.amount == 0 and METRICS[name].is_count:
         return METRICS[name].unknown if cost.unknown else ""
+    if pools := context.costs.split_pools(context.home, op):
+        module = clip(".".join(pools[0].path) or "the model", SHORT_NAME)
+        return (
+            f"{cost_text(name, cost)}, with the rest of {module}"
+            if cost.amount
+            else f"timed with {module}"
+        )
     return cost_text(name, cost)

@@ -1,0 +1,1 @@
+"""Profiles as runtimes write them, matched with the ops of a program."""

@@ -1,0 +1,130 @@
+"""`-T summary`, `-T csv`, and the width of `-T list`."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from dotgen import GraphError, flow
+from dotgen.flow import pipeline
+from dotgen.flow.options import Medium, Options
+from dotgen.flow.outputs.columns import width
+from dotgen.flow.scene.summary import summary_of
+from programs import f32, op, program, transformer
+from sheets import rows, total
+from support import DATA
+
+GPT2 = DATA / "onnx/gpt2_12l_dynamo.onnx.gz"
+MODELS = [*DATA.glob("onnx/*.onnx*"), *DATA.glob("tvm/rel*"), *DATA.glob("megengine/*profile*")]
+MODELS = sorted([*MODELS, DATA / "program/version_1.json"])
+SCREEN = 60  # lines
+
+
+def summary(source, **options):
+    return summary_of(pipeline.view(flow.load(source), Options(**options), Medium.SUMMARY))
+
+
+def all_rows(found):
+    listed = list(found.modules)
+    for row in listed:
+        listed += row.children
+    return listed
+
+
+def assert_fits(text):
+    assert len(text.splitlines()) <= SCREEN
+    assert max(map(width, text.splitlines())) <= 100
+
+
+def test_golden(golden):
+    golden("flow/summary.txt", flow.text(GPT2, "summary"))
+    golden("flow/costs.csv", flow.text(DATA / "megengine/mlp_profile.json", "csv"))
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.name)
+def test_it_fits_a_screen_and_agrees_with_the_csv(path):
+    assert_fits(flow.text(path, "summary"))
+    found = summary(path)
+    assert len(rows(path)) >= sum(o.role != "cut" for f in flow.load(path).functions for o in f.ops)
+    for metric, cost in found.totals.items():
+        assert total(path, metric) == pytest.approx(cost.amount)
+    assert sum(row.ops for row in found.types) == found.ops
+
+
+@pytest.mark.parametrize("path", [GPT2, DATA / "megengine/resnet50_profile.json.gz"], ids=str)
+def test_the_rows_of_the_tree_add_up(path):
+    found = summary(path, fold="none")
+    parents = [(found.totals, found.modules), *((r.amounts, r.children) for r in all_rows(found))]
+    for amounts, children in parents:
+        for metric in ("params", "flops") if children else ():
+            assert sum(row.amounts[metric].amount for row in children) == amounts[metric].amount
+
+
+def test_only_equal_layers_are_a_repeat():
+    def alter(layer, made):
+        return replace(made, attrs={"axis": 0}) if made.id == "soft_3" else None
+
+    def rewire(layer, made):
+        return replace(made, inputs=made.inputs[::-1]) if made.id == "qk_3" else None
+
+    assert [(r.name, r.count) for r in summary(transformer(6)).modules][0] == ("layers.0–5", 6)
+    for change in (alter, rewire):
+        found = summary(transformer(6, alter=change)).modules
+        assert [row.count for row in found if row.paths] == [3, 1, 2]
+        assert found[2].paths == ["layers.4", "layers.5"]
+
+
+def test_fold_sets_the_depth_and_scope_the_root():
+    assert {row.depth for row in all_rows(summary(GPT2, fold=2))} == {0, 1}
+    assert [row.name for row in summary(GPT2, scope="h.3.mlp").modules] == ["c_fc", "act", "c_proj"]
+    text = flow.text(GPT2, "summary", scope="h.3.mlp")
+    assert "selection: 2,048 params" in text
+    assert "whole model: 39,200 params" in text
+    assert total(GPT2, "params", scope="h.3.mlp") == 2048
+
+
+def test_many_unlike_modules_with_long_names_still_fit():
+    ops = [op(f"in{n}", "Input", outputs=f32(n + 1, 8)) for n in range(50)]
+    for n in range(300):
+        ops.append(op(f"w{n}", "Const", outputs=f32(8, n + 1)))
+        scope = f"{'模块' * 40}{n}\x1b[31m"
+        ops.append(op(f"{'m' * 300}{n}", f"MatMul{n % 40 or ''}", "in0", f"w{n}", scope=scope))
+    text = flow.text(program(*ops), "summary")
+    assert_fits(text)
+    assert "\x1b" not in text
+    found = summary(program(*ops))
+    assert re.fullmatch(r"\(\d+ more\)", found.modules[-1].name)
+    assert sum(row.amounts["params"].amount for row in found.modules) == 8 * 300 * 301 // 2
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@SUM(A1)", " =a", "\t=a", "\r=a"])
+def test_no_cell_is_a_formula(name):
+    (row,) = rows(program(op(name, name, scope=name)))
+    assert all(row[key][0] in "'\\" for key in ("id", "type", "scope"))
+
+
+def test_csv_keeps_awkward_text_in_its_cell(run, tmp_path):
+    assert rows(program(op('a,"b"', "Neg")))[0]["id"] == 'a,"b"'
+    assert run(GPT2, "-o", tmp_path / "a.csv").code == 0
+    header = (tmp_path / "a.csv").read_text().partition("\n")[0]
+    assert header == "function,id,type,scope,output,params,bytes,flops,seconds"
+
+
+def test_a_diff_has_no_csv():
+    with pytest.raises(GraphError, match="a diff has no CSV"):
+        flow.text(flow.diff(GPT2, GPT2), "csv")
+
+
+@pytest.mark.parametrize("fold", ["auto", "none"])
+@pytest.mark.parametrize("name", ["gpt2_12l_legacy.onnx.gz", "gpt2_12l_dynamo.onnx.gz"])
+def test_a_list_fits_100_columns(name, fold):
+    lines = flow.text(DATA / "onnx" / name, "list", fold=fold).splitlines()
+    assert [line for line in lines if width(line) > 100 and not line.startswith("#")] == []
+
+
+def test_a_long_line_goes_on_and_loses_nothing():
+    names = [letter * 45 for letter in "abc"] + ["d" * 120]
+    source = program(*[op(name, "Neg") for name in names], op("sum", "Sum", *names))
+    lines = flow.text(source, "list").splitlines()
+    assert all(names[-1] in line for line in lines if len(line) > 100)
+    assert f"=Sum({','.join(names)})" in "".join(lines).replace(" ", "")
