@@ -170,7 +170,7 @@ def test_a_modules_number_includes_those_inside_it():
     assert "heat: 4 (20%)" in found["layers.0"]
     assert "heat: 6 (30%)" in found["layers.1"]
     assert "heat: 10 (50%), with the rest of the model" in found["h"].replace("\n", "")
-    text = flow.text(transformer(2, alter=lambda n, o: None), "summary", heat=heat)
+    text = flow.text(transformer(2), "summary", heat=heat)
     cells = {line.strip("│├└ ").split()[0]: line.split()[-2:] for line in text.splitlines() if line}
     assert (cells["layers.0–1"], cells["mlp"]) == (["10", "50%"], ["3", "15%"])
 

@@ -122,9 +122,22 @@ def test_a_list_fits_100_columns(name, fold):
     assert [line for line in lines if width(line) > 100 and not line.startswith("#")] == []
 
 
-def test_a_long_line_goes_on_and_loses_nothing():
-    names = [letter * 45 for letter in "abc"] + ["d" * 120]
-    source = program(*[op(name, "Neg") for name in names], op("sum", "Sum", *names))
+def test_a_long_line_shortens_what_it_repeats():
+    folder, scope = "/encoder/layer.0/attention/self", "model/encoder/layer.0/attention/self"
+    inputs = [op(f"{folder}/{name}", "Input") for name in ("query", "key", "value")]
+    ids = [made.id for made in inputs]
+    source = program(
+        *inputs, op(f"{folder}/Sum", "Sum", *ids), op("y" * 22, "Neg", ids[0], scope=scope)
+    )
     lines = flow.text(source, "list").splitlines()
-    assert all(names[-1] in line for line in lines if len(line) > 100)
+    assert max(map(width, lines)) <= 100
+    assert lines[-2].endswith("= Sum(./query, ./key, ./value)")
+    assert lines[-1].endswith(f"= Neg({ids[0]})  # …attention.self")
+
+
+def test_a_line_is_broken_only_if_that_makes_it_fit():
+    names = [letter * 45 for letter in "abc"]
+    ops = [*[op(name, "Neg") for name in names], op("sum", "Sum", *names)]
+    lines = flow.text(program(*ops, op("d" * 120, "Neg")), "list").splitlines()
+    assert [len(line) > 100 for line in lines[-5:]] == [False] * 4 + [True]
     assert f"=Sum({','.join(names)})" in "".join(lines).replace(" ", "")

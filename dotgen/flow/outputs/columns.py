@@ -9,12 +9,10 @@ from collections.abc import Sequence
 from ..ir.spelling import printable
 
 COLUMNS = 100  # of a screen
-_GAP = "  "
+_GAP, _CONTINUED = "  ", "    "
 _WIDEST_COLUMN = 60  # longer cells stick out, so that one long name does not pad every line
 _WHEN_TIGHT = (24, 18)  # the same for the first columns of a table that is too wide
-_MARGIN = re.compile(r"[+-]|[ |]*")  # a diff's sign, or the bars of repeats
-_CONTINUED = "    "
-_BETWEEN_ITEMS = re.compile(r"(?<=[,;·]) | (?=\{)")
+_BETWEEN_ITEMS = re.compile(r"(?<=,) | (?=\{)")
 
 
 def width(text: str) -> int:
@@ -25,9 +23,9 @@ def width(text: str) -> int:
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
-    """Rows of one cell are headings, and stay out of the columns. Nothing is cut short.
+    """Each row is a heading, or an op's name, result, call and remark.
 
-    A row that is too long gives up its padding, and if that is not enough goes on in more lines.
+    A row that is too long loses its padding. Then it is broken, if its parts would all fit.
     """
     rows = [[printable(cell) for cell in row] for row in rows]
     table = [row for row in rows if len(row) > 1]
@@ -47,18 +45,28 @@ def _padded(row: Sequence[str], widths: Sequence[int]) -> str:
 
 
 def _lines(row: Sequence[str], widths: Sequence[int]) -> list[str]:
-    for line in (_padded(row, widths), _padded(row, widths[:1]), _padded(row, ())):
-        if width(line) <= COLUMNS:
-            return [line]
-    margin = _MARGIN.match(row[0])
-    indent = (margin[0] if margin else "") + _CONTINUED
-    lines = [_padded(row[:2], widths)]
-    for cell in filter(None, row[2:]):
-        if width(lines[-1] + _GAP + cell) <= COLUMNS:
-            lines[-1] += _GAP + cell
-        else:
-            lines += broken(indent + cell, indent + _GAP)
-    return lines
+    line = _one_line(row, widths)
+    if width(line) <= COLUMNS:
+        return [line]
+    # The call moves down. The remark stays with the id if it can, so that a search finds both.
+    name, result, call, remark = row
+    margin = name[: len(name) - len(name.lstrip(" |"))]  # with the bars of repeats
+    indent = margin + _CONTINUED
+    head, rest = _one_line([name, result, remark], widths), broken(indent + call, indent + _GAP)
+    if width(head) > COLUMNS:
+        head = _one_line([name, result], widths)
+        rest += [indent + remark] if remark else []
+    return [head, *rest] if all(width(part) <= COLUMNS for part in (head, *rest)) else [line]
+
+
+def _one_line(row: Sequence[str], widths: Sequence[int]) -> str:
+    lines = (_padded(row, widths[:count]) for count in range(len(widths), 0, -1))
+    return next((line for line in lines if width(line) <= COLUMNS), _padded(row, ()))
+
+
+def overhang(row: Sequence[str]) -> int:
+    """By how much a row is too long, even without padding."""
+    return max(0, width(_padded(row, ())) - COLUMNS)
 
 
 def broken(text: str, indent: str) -> list[str]:
@@ -66,7 +74,7 @@ def broken(text: str, indent: str) -> list[str]:
     first, *items = _BETWEEN_ITEMS.split(text)
     lines = [first]
     for item in items:
-        if width(lines[-1]) + 1 + width(item) <= COLUMNS:
+        if width(f"{lines[-1]} {item}") <= COLUMNS:
             lines[-1] += " " + item
         else:
             lines.append(indent + item)

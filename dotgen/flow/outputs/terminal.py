@@ -14,7 +14,7 @@ from ..model import CARRIED, Frame, Op
 from ..scene import captions, wording
 from ..scene.notes import carried_text
 from ..scene.view import Context, View
-from .columns import aligned, as_text, broken
+from .columns import aligned, as_text, broken, overhang
 
 _DEEPEST = 12  # levels of a tree, after which a branch starts again at the left
 _INDENT = "   "
@@ -74,7 +74,7 @@ def _result(op: Op, context: Context) -> str:
     return wording.types_text(wording.results(op, context.used))
 
 
-def _remarks(op: Op, context: Context) -> str:
+def _remarks(op: Op, context: Context, scope: str | None = None) -> str:
     found = []
     if op.role == "cut" and op.type == CARRIED:
         found.append(f"then {literal(carried_text(op), NAME)}")
@@ -83,7 +83,7 @@ def _remarks(op: Op, context: Context) -> str:
     if not op.contents and op.name and op.name != op.id:
         found.append(clip(op.name))
     elif not op.contents and not op.id.startswith("/"):
-        found.append(clip(".".join(op.scope)))
+        found.append(clip(".".join(op.scope) if scope is None else scope))
     if context.options.show_ids:
         found += [f"var {value.id}" for value in op.outputs[: wording.FEW] if value.id]
     text = joined(" · ", [*found, wording.painted_text(op, context)])
@@ -94,7 +94,25 @@ def _row(op: Op, context: Context, margin: str) -> list[str]:
     call = wording.custom_text(op, context)
     if call is None:
         call = wording.call_text(op, context.by_id, _attrs(op, context))
-    return [margin + clip(op.id), _result(op, context), "= " + call, _remarks(op, context)]
+    row = [margin + clip(op.id), _result(op, context), "= " + call, _remarks(op, context)]
+    if overhang(row) and (folder := op.id.rpartition("/")[0]):
+        row[2] = _relative(row[2], folder)
+    if excess := overhang(row):
+        row[3] = _remarks(op, context, _end_of(".".join(op.scope), excess))
+    return row
+
+
+def _end_of(path: str, excess: int) -> str:
+    """Shorter by at least `excess`, if that leaves two steps or more."""
+    end = path[excess:].partition(".")[2]
+    return "…" + end if "." in end else path
+
+
+def _relative(call: str, folder: str) -> str:
+    """Spell the operands whose ids are beside the op's own as `./Add`."""
+    for before in "(= ":
+        call = call.replace(f"{before}{folder}/", f"{before}./")
+    return call
 
 
 def _listing(context: Context) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..costs.table import Cost, Costs
 from ..ir.graph import members, output, used_refs
 from ..ir.interface import terminals
 from ..ir.operators import operator
-from ..ir.scopes import common_scope, name_range, path_of
+from ..ir.scopes import common_scope, name_range
 from ..ir.spelling import title, type_text
 from ..model import Op, Value
 from .modules import Member, Module, ModuleTree, without_numbers
@@ -232,13 +233,13 @@ class _Tree:
         by_size = row.ops / len(self.tree.root.members)
         return _largest_share(row.amounts, self.costs) + by_size / 100
 
-    def amounts(self, ops: Sequence[Member], scope: Sequence[str]) -> Amounts:
-        """The heat of a module that is wider than `scope` is not that of these ops."""
-        depth = len(path_of(scope))
+    def amounts(self, ops: Sequence[Member]) -> Amounts:
+        """The heat of a module is not that of only some of its ops."""
+        held = Counter(self.costs.pools.get((function, op.id)) for function, op in ops)
 
         def cost(metric: str, function: str, op: Op) -> Cost:
             pool = self.costs.pools.get((function, op.id)) if metric == "heat" else None
-            is_whole = len(pool.path) >= depth if pool else "calls" in op.bodies
+            is_whole = held[pool] == len(pool.ops) if pool else "calls" in op.bodies
             return (self.costs.of if is_whole else self.costs.own)(metric, function, op)
 
         return {m: _sum([cost(m, *member) for member in ops]) for m in self.metrics}
@@ -255,7 +256,7 @@ class _Tree:
             name,
             depth,
             _size(ops),
-            self.amounts(ops, first.scope),
+            self.amounts(ops),
             type=first.type or (operator(ops[0].op) if len(first.members) == 1 else ""),
             output=type_text(self.tree.result(first)),
             paths=[".".join(module.scope) for module in modules],
@@ -272,7 +273,7 @@ class _Tree:
             modules = [p.children[name] for p in parents for name in names if name in p.children]
             rows.append(self.row(modules, row.depth + 1, len(equal)))
         own = [member for parent in parents for member in parent.own]
-        amounts = self.amounts(own, parents[0].scope)
+        amounts = self.amounts(own)
         if any(cost.amount for cost in amounts.values()):
             rows.append(ModuleRow(self.own_title(own), row.depth + 1, _size(own), amounts))
         return rows
