@@ -105,6 +105,7 @@ def parser() -> argparse.ArgumentParser:
     _add_options(made, options.OPS)
     add = made.add_argument_group("what changed").add_argument
     add("--diff", metavar="BEFORE", help="compare INPUT with this earlier graph")
+    add("--weights", action="store_true", help="compare the values of weights too")
     add("--exit-code", action="store_true", help="exit 1 if anything changed")
     add = _add_options(made, options.MEGENGINE).add_argument
     add("--output-format", metavar="FORMAT", help="give -o this format and suffix")

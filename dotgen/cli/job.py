@@ -38,8 +38,8 @@ def _input(args: argparse.Namespace) -> str:
     if (args.file is None) == (args.input is None):
         raise UsageError("give one input file, or - for standard input")
     path: str = args.input if args.file is None else args.file
-    if args.exit_code and args.diff is None:
-        raise UsageError("--exit-code needs --diff")
+    if (args.exit_code or args.weights) and args.diff is None:
+        raise UsageError(f"{'--exit-code' if args.exit_code else '--weights'} needs --diff")
     if "" in (path, args.diff, args.output):
         raise UsageError("a file's name is empty")
     if path == args.diff == "-":

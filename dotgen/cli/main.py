@@ -12,12 +12,11 @@ from .. import node_link
 from ..dot import Graph, GraphError, GraphvizNotFound, RenderError
 from ..dot.errors import warn
 from ..flow.api import produce
-from ..flow.compare.diff import Diff
+from ..flow.compare.diff import Diff, compare
 from ..flow.ir.files import naming
 from ..flow.model import Program
 from ..flow.options import DECLARATIONS, Medium, Options
 from ..flow.outputs.table import PICTURE, format_named
-from ..flow.pipeline import compared
 from ..flow.readers import table as readers
 from ..flow.scene.captions import drawn_counts
 from . import streams
@@ -67,7 +66,7 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
     """Write the result, and say whether it is a diff with changes."""
     given = {name: getattr(args, name) for name in DECLARATIONS if hasattr(args, name)}
     format, name = format_named(job.format), streams.name_of(job.input)
-    subject = _subject(job.input, args.diff)
+    subject = _subject(job.input, args.diff, args.weights)
     if isinstance(subject, Graph):
         if given or format is not PICTURE:
             flag = flag_of(next(iter(given))) if given else f"-T {job.format}"
@@ -87,17 +86,18 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
     return bool(view.diff)
 
 
-def _subject(path: str, before: str | None) -> Program | Diff | Graph:
+def _subject(path: str, before: str | None, weights: bool) -> Program | Diff | Graph:
     with streams.opened(path) as content:
-        parsed = readers.parse(content)
+        parsed = readers.parse(content, weights)
         if before is None and readers.is_node_link(parsed):
             return node_link.to_graph(parsed)
-        program = readers.to_program(parsed)
+        program = readers.to_program(parsed, weights)
     del parsed  # a JSON document is several times the size of its program
     if before is None:
         return program
     with streams.opened(before) as content:
-        return compared(readers.to_program(readers.parse(content)), program)
+        earlier = readers.to_program(readers.parse(content, weights), weights)
+    return compare(earlier, program, weights)
 
 
 def _rendered(graph: Graph, args: argparse.Namespace, job: Job) -> bytes:

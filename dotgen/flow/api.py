@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, cast
 
 from ..dot import Graph
 from . import keywords, pipeline
-from .compare.diff import Diff
+from .compare.diff import Diff, compare
 from .ir.spelling import quoted
 from .model import GraphError, Program
 from .options import Options
 from .outputs.table import FORMATS, PICTURE, Format
-from .readers.table import load
+from .readers.table import load, read
 from .scene.view import View
 
 
@@ -40,9 +40,12 @@ def text(source: object, format: str = "tree", **options: Any) -> str:
     return cast(str, produce(subject_of(source), FORMATS[format], checked).content)
 
 
-def diff(before: object, after: object) -> Diff:
-    """Compare two sources by structure. Renaming and reordering are no change."""
-    return pipeline.compared(load(before), load(after))
+def diff(before: object, after: object, *, weights: bool = False) -> Diff:
+    """Compare two sources in all that decides their results.
+
+    The values of weights count only with `weights`. Renumbering and reordering are no change.
+    """
+    return compare(read(before, weights), read(after, weights), weights)
 
 
 class Product(NamedTuple):

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import os
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..dot import GraphvizNotFound, RenderError
@@ -81,6 +82,17 @@ def _safe(part: str) -> str:
     )
 
 
+def _first_free(is_taken: Callable[[int], bool]) -> int:
+    """Numbers are taken from 1 up, so the thousandth dump need not try them all."""
+    taken, free = 0, 1
+    while is_taken(free):
+        taken, free = free, 2 * free
+    while free - taken > 1:
+        middle = (taken + free) // 2
+        taken, free = (middle, free) if is_taken(middle) else (taken, middle)
+    return free
+
+
 def _write_new(top: str, name: str, suffix: str, content: bytes) -> Path:
     from pathlib import Path
 
@@ -90,10 +102,14 @@ def _write_new(top: str, name: str, suffix: str, content: bytes) -> Path:
     if not folder.resolve().is_relative_to(root.resolve()):
         raise OSError(f"{folder} is a link that leads out of {root}")
     folder.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        path = folder / (
+
+    def numbered(number: int) -> Path:
+        return folder / (
             f"{parts[-1]}.{suffix}" if number == 1 else f"{parts[-1]}.{number}.{suffix}"
         )
+
+    for number in itertools.count(_first_free(lambda number: numbered(number).exists())):
+        path = numbered(number)
         # Creating a file exclusively is atomic, so two processes never get the same name.
         with contextlib.suppress(FileExistsError):
             path.touch(exist_ok=False)

@@ -15,6 +15,9 @@ ROLES = ("op", "input", "constant", "output", "cut")
 LINKS = ("each", "some", "bridged", "joined")  # a diff also uses "added", "removed" and "cut"
 CAPTURED = "Captured"  # the type of an input through which a body reads a value from outside
 CARRIED = "Carried"  # the type of the dot at which each repeat takes the previous one's result
+MISSING = "Missing"  # the type of an input that stands for a value which nothing produces
+AFTER = "after"  # the name of an input that is an in-place write to one of the op's operands
+FAULT = "fault"  # a note that says how the source is broken at this op
 SMALL_CONSTANT = 16  # readers keep the elements of a constant that has at most this many
 MAX_DEPTH = 100  # of scopes, of bodies inside bodies, and of lists inside attributes
 
@@ -45,7 +48,7 @@ class Frame:
 
 @dataclass
 class Op:
-    """One node of the source. `attrs` say what it computes and are compared; `notes` are not."""
+    """One node of the source. `attrs` say what it computes; `notes` hold its other facts."""
 
     id: str
     type: str

@@ -12,14 +12,9 @@ from .ir.graph import all_ops
 from .ir.scopes import common_scope
 from .model import Program
 from .options import Medium, Options, checked_sizes
-from .readers.table import load, with_shapes
+from .readers.table import load
 from .scene.view import View
 from .views import constants, hide, select
-
-
-def compared(before: Program, after: Program) -> Diff:
-    """A stored program may be older than shape inference, which is no change to its model."""
-    return compare(with_shapes(before), with_shapes(after))
 
 
 def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
@@ -45,7 +40,10 @@ def _sized(subject: Program | Diff, options: Options) -> Program | Diff:
     sizes = checked_sizes(options.sizes)
     if isinstance(subject, Program):
         return with_sizes([subject], sizes)[0]
-    return compare(*with_sizes(subject._programs, sizes)) if subject._programs else subject
+    if not subject._programs:
+        return subject
+    before, after = with_sizes(subject._programs, sizes)
+    return compare(before, after, subject._gaps.weights_were_asked_for)
 
 
 def _view_of_diff(diff: Diff, options: Options, medium: Medium) -> View:

@@ -151,11 +151,13 @@ def test_captured_values_are_tied_to_what_makes_them():
         assert flow.diff(branching(*"abab"), branching(*other)).changed == [("then/s", "then/s")]
 
 
-def test_merging_equal_constants_does_not_change_their_users():
+def test_merging_equal_constants_is_no_change():
     twin = replace(base().functions[0].ops[2], id="twin")
     before, after = base(twin, op("n", "Add", "s", "twin")), base(op("n", "Add", "s", "k"))
-    added, removed, changed = lists(before, after)
-    assert (added, len(removed), changed) == ([], 1, [])
+    assert not flow.diff(before, after)
+    assert not flow.diff(after, before)
+    other = replace(twin, outputs=[Value("f32", (), data=3.0)])
+    assert flow.diff(base(other, op("n", "Add", "s", "twin")), after)
 
 
 def test_a_shape_that_only_one_side_knows_is_no_change():

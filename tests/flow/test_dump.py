@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,18 @@ def test_processes_overwrite_nothing(folder):
     assert [child.wait() for child in children] == [0, 0, 0]
     assert len(os.listdir(folder)) == 30
     assert len({file.read_bytes() for file in folder.iterdir()}) == 1
+
+
+def test_a_free_name_is_found_without_trying_all(folder, monkeypatch):
+    folder.mkdir()
+    for name in ["p.dot", *[f"p.{number}.dot" for number in range(2, 601)]]:
+        (folder / name).touch()
+    tried, touch = [], Path.touch
+    monkeypatch.setattr(Path, "touch", lambda path, **how: tried.append(touch(path, **how)))
+    looks, exists = [], Path.exists
+    monkeypatch.setattr(Path, "exists", lambda path: looks.append(path) or exists(path))
+    assert flow.dump(transformer(1), "p").name == "p.601.dot"
+    assert (len(tried), 0 < len(looks) < 30) == (1, True)
 
 
 def test_dot_text_when_graphviz_is_missing_or_slow(folder, monkeypatch):

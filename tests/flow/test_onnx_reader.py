@@ -10,6 +10,7 @@ from chains import field, onnx_chain, varint
 from dotgen.flow.model import CAPTURED, MAX_DEPTH, GraphError, Value
 from dotgen.flow.readers import onnx
 from support import DATA
+from wire import attribute, graph_input, initializer, model, node
 
 EXPECTED = json.loads((DATA / "onnx" / "expected.json").read_text())
 
@@ -25,27 +26,6 @@ def read(data):
 
 def by_id(function):
     return {op.id: op for op in function.ops}
-
-
-def model(*parts):
-    return field(7, *parts)
-
-
-def node(op_type, inputs, outputs, *more):
-    ends = [field(1, name) for name in inputs] + [field(2, name) for name in outputs]
-    return field(1, *ends, field(4, op_type), *more)
-
-
-def attribute(name, *parts):
-    return field(5, field(1, name), *parts)
-
-
-def graph_input(name, *parts):
-    return field(11, field(1, name), *parts)
-
-
-def initializer(name, code, dims, *data):
-    return field(5, *(field(1, size) for size in dims), field(2, code), field(8, name), *data)
 
 
 def counts(function):
@@ -270,9 +250,6 @@ BAD = {
     "byte 1: a number does not end": b"\x08" + b"\xff" * 20,
     "byte 0: .* truncated": b"\x3a" + varint(2**60),
     "not a whole number of floats": model(initializer("w", 1, [], field(4, b"abc"))),
-    r"node 0 \('Neg'\): it reads 'gone\\n', which nothing": model(node("Neg", ["gone\n"], ["y"])),
-    "output 0: it reads 'y'": model(field(12, field(1, "y"))),
-    "node 0 .* 'x' is defined twice": model(graph_input("x"), node("Neg", [], ["x"])),
     "input 0: it has no name": model(graph_input("")),
     "no operator type": model(node("", [], ["y"])),
     "'g' is defined twice": model(node("If", [], [], attribute("g", field(6, b"")) * 2)),

@@ -56,7 +56,7 @@ def true_share(diff, before, touched, names):
             repr((op.type, op.attrs, outputs, inputs)), len(numbers)
         )
     original = {new: old for old, new in names.items()}
-    paired = {a.id: original[b.id] for a, b in diff._comparisons[0].pairs}
+    paired = {a.id: original[b.id] for a, b in diff._comparisons[0].pairing.pairs}
     untouched = [op_id for op_id in computes if op_id not in touched]
     right = sum(computes.get(paired.get(op_id)) == computes[op_id] for op_id in untouched)
     return right / len(untouched)

@@ -37,6 +37,9 @@ def check_honest(source, scene):
             if not output(ops[ref[0]], ref[1]).scratch:  # an overview leaves out mere ordering
                 assert any(_is_shown(scene, tail, head, drawn) for tail in tails)
     assert drawn <= real
+    for back in (edge for edge in scene.edges if edge.link == "carried"):
+        heads = {edge.head for edge in scene.edges if edge.tail == back.head}
+        assert any((back.tail, head) in real or not boxes[head].members for head in heads)
 
 
 def _groups(scene, box):
@@ -50,7 +53,8 @@ def _traced_edges(scene, boxes):
     """The edges between boxes that hold ops, followed through dots and stubs."""
     tails = {key: set(box.continues) for key, box in boxes.items()}
     for edge in scene.edges:
-        tails[edge.head].add(edge.tail)
+        if edge.link != "carried":
+            tails[edge.head].add(edge.tail)
     sources = {}
     for key in graphlib.TopologicalSorter(tails).static_order():
         sources[key] = {s for t in tails[key] for s in ([t] if boxes[t].members else sources[t])}

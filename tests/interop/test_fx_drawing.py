@@ -98,7 +98,7 @@ def test_run_decompositions(zoo, drawn):
     diff = flow.diff(before, after)
     assert {"linear", "silu"} <= set(diff.removed)
     sources = {node.name: node.meta.get("from_node") for node in after.graph.nodes}
-    for old, new in diff._comparisons[0].pairs:
+    for old, new in diff._comparisons[0].pairing.pairs:
         assert new.role != "op" or sources[new.id][0].name == old.id
     assert sum(c.lines[0] == "× 4" for c in drawn(flow.draw(diff)).clusters) >= 4
 

@@ -4,8 +4,10 @@ import tracemalloc
 
 import pytest
 
+from dotgen import flow
 from dotgen.flow.model import GraphError
 from dotgen.flow.readers import onnx as reader
+from dotgen.flow.readers.onnx import definitions
 from support import DATA, framework
 
 onnx = framework("onnx")
@@ -91,3 +93,32 @@ def test_containers_and_sparse_weights():
         ("map<string, f32[n]>", None),
         ("f32", (9, 9)),
     ]
+
+
+def test_the_table_of_defaults_agrees_with_the_standard():
+    assert onnx.defs.onnx_opset_version() >= definitions.LATEST_OPSET
+    unlisted = set()
+    for schema in onnx.defs.get_all_schemas():
+        for name, attribute in schema.attributes.items() if not schema.domain else ():
+            if attribute.default_value.type:
+                node = helper.make_node(schema.name, [], ["y"])
+                node.attribute.append(attribute.default_value)
+                if reader.read(make([node])).functions[0].ops[0].notes.get("defaults") != [name]:
+                    unlisted.add(schema.name)
+    # Leaving a default out can only make a diff report too much.
+    rare = "DequantizePacked ImageDecoder LinearAttention LogCumSumExp Pack RNN StringNormalizer"
+    assert unlisted <= {*rare.split(), "Unpack"}
+
+
+def test_comparing_weights_takes_constant_memory(tmp_path):
+    for name, last in (("a", 1), ("b", 2)):
+        array = numpy.zeros(5_000_000, "float32")
+        array[-1] = last
+        onnx.save(make(initializer=[onnx.numpy_helper.from_array(array, "w")]), tmp_path / name)
+    tracemalloc.start()
+    try:
+        assert flow.diff(tmp_path / "a", tmp_path / "b", weights=True).changed == [("w", "w")]
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+    assert not flow.diff(tmp_path / "a", onnx.load(tmp_path / "a"), weights=True)

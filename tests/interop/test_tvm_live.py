@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dotgen import flow
 from dotgen.flow.model import CAPTURED, GraphError
 from dotgen.flow.readers import tvm as reader
 from dotgen.flow.readers.tvm.literals import RELAX_LITERALS
@@ -137,3 +138,15 @@ def test_parameters_after_num_input_are_weights():
         builder.emit_func_output(builder.emit(relax.op.add(x, w)))
     ops = reader.read(builder.get()).functions[0].ops
     assert [(op.id, op.role) for op in ops[:2]] == [("x", "input"), ("w", "constant")]
+
+
+def test_what_a_kernel_does_is_compared():
+    def lowered(slope, name="x", padding=0):
+        extra = [tensor(f"unused{at}", [at + 1]) for at in range(padding)]
+        x = tensor(name, [2, 4])
+        mod = module([*extra, x], lambda builder: builder.emit(nn.leakyrelu(x, slope)))
+        return relax.transform.LegalizeOps()(mod)
+
+    assert not flow.diff(lowered(0.1), lowered(0.1, "renamed"))
+    assert flow.diff(lowered(0.1), lowered(0.1, padding=3)).changed == []
+    assert "kernel: #" in flow.text(flow.diff(lowered(0.1), lowered(0.2)), "list")

@@ -5,25 +5,35 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ...dot.errors import warn
+from ..ir.equality import WEIGHTS, compared
 from ..ir.findings import Difference
-from ..ir.graph import by_ids, positions
+from ..ir.graph import by_ids, output, positions
 from ..ir.interface import captured_slots, pair_terminals
-from ..ir.spelling import constant_text
-from ..model import Function, Op, Program
-from .differences import differences, plain_shape
+from ..ir.spelling import counted
+from ..model import Function, Op, Program, Ref
+from . import names
+from .differences import Pairing, are_both_known
 from .match import Side, match
+from .terms import Terms, common_terms, key_of, kind_of, lacks_writes, without_writes
 
 
-@dataclass
-class Comparison:
+class Comparison(NamedTuple):
     """Two versions of a function. One that is on a single side is paired with an empty one."""
 
     old: Function
     new: Function
-    prefix: str  # of its ids in a Diff
-    pairs: list[tuple[Op, Op]]
-    changes: dict[str, list[Difference]] = field(default_factory=dict)  # by the op's new id
+    pairing: Pairing
+
+
+class Gaps(NamedTuple):
+    """What could not be compared."""
+
+    weights: int = 0  # how many have unknown values
+    weights_were_asked_for: bool = False
+    attributes: bool = False
 
 
 @dataclass
@@ -38,121 +48,200 @@ class Diff:
     removed: list[str]
     changed: list[tuple[str, str]]
     _comparisons: list[Comparison] = field(default_factory=list, repr=False, compare=False)
+    _gaps: Gaps = field(default=Gaps(), repr=False, compare=False)
     _programs: tuple[Program, ...] = field(default=(), repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)
 
 
-def compare(before: Program, after: Program) -> Diff:
-    comparisons = _pair_functions(before, after)
-    renamed = {c.old.name: c.new.name for c in comparisons if c.old.ops and c.new.ops}
-    diff = Diff([], [], [], comparisons, (before, after))
-    for comparison in comparisons:
-        old, new, pairs = comparison.old, comparison.new, comparison.pairs
-        comparison.changes = differences(old, new, pairs, renamed)
-        old_prefix, new_prefix = (f"{f.name}/" if comparison.prefix else "" for f in (old, new))
-        kept, made = {a.id for a, _ in pairs}, {b.id for _, b in pairs}
-        diff.removed += [old_prefix + op.id for op in old.ops if op.id not in kept]
-        diff.added += [new_prefix + op.id for op in new.ops if op.id not in made]
-        diff.changed += [
-            (old_prefix + a.id, new_prefix + b.id) for a, b in pairs if b.id in comparison.changes
-        ]
+def compare(before: Program, after: Program, weights: bool = False) -> Diff:
+    """`weights` says that the readers were asked for the values of weights."""
+    if lacks_writes(before) or lacks_writes(after):
+        before, after = without_writes(before), without_writes(after)
+    comparisons = _FunctionPairer(before, after).comparisons()
+    _compare_bodies(comparisons)
+    unread = sum(_unread_weights(a, b) for c in comparisons for a, b in c.pairing.pairs)
+    if weights and unread:
+        warn(
+            f"the values of {counted(unread, 'weight')} are not in the input, so were not compared"
+        )
+    lacks_attributes = any(p.notes.get("has_attributes") is False for p in (before, after))
+    diff = Diff([], [], [], comparisons, Gaps(unread, weights, lacks_attributes), (before, after))
+    for at, (old, new, pairing) in enumerate(comparisons):
+        old_prefix, new_prefix = (f"{function.name}/" if at else "" for function in (old, new))
+        diff.removed += [old_prefix + op_id for op_id in pairing.removed]
+        diff.added += [new_prefix + op_id for op_id in pairing.added]
+        changed = [(a, b) for a, b in pairing.pairs if b.id in pairing.changes]
+        diff.changed += [(old_prefix + a.id, new_prefix + b.id) for a, b in changed]
     return diff
 
 
 def unchanged_count(diff: Diff) -> int:
-    return sum(len(c.pairs) - len(c.changes) for c in diff._comparisons)
+    return sum(len(c.pairing.pairs) - len(c.pairing.changes) for c in diff._comparisons)
 
 
-def _kind(op: Op) -> Hashable:
-    """A constant is one however it is stored. A call's type is a name, which may change."""
-    if op.role == "constant":
-        return op.role
-    return op.role, "@" if op.type.startswith("@") and op.bodies else op.type
-
-
-def op_key(op: Op) -> Hashable:
-    outputs = [(value.dtype, plain_shape(value), repr(value.data)) for value in op.outputs]
-    attrs = sorted(item for item in op.attrs.items() if item[1] is not None)
-    return (
-        _kind(op),
-        repr(attrs),
-        len(op.inputs),
-        *map(constant_text, op.constants.values()),
-        *outputs,
+def _unread_weights(a: Op, b: Op) -> int:
+    if a.role == "constant":
+        values = list(zip(a.outputs, b.outputs))
+    else:
+        values = [
+            (value, b.constants[at]) for at, value in a.constants.items() if at in b.constants
+        ]
+    count = sum(old.shape is not None and not are_both_known(old, new) for old, new in values)
+    old, new = (
+        held if isinstance(held := compared(op).get(WEIGHTS), dict) else {} for op in (a, b)
     )
+    return count + sum(old.get(name) is None or new.get(name) is None for name in {**old, **new})
 
 
-def _pair_functions(before: Program, after: Program) -> list[Comparison]:
+def _compare_bodies(comparisons: list[Comparison]) -> None:
+    """An op has changed if it runs another function than the new version of its old one."""
+    renamed = {c.old.name: c.new.name for c in comparisons if c.old.ops and c.new.ops}
+    for comparison in comparisons:
+        for a, b in comparison.pairing.pairs:
+            for purpose in {**a.bodies, **b.bodies}:
+                was, now = a.bodies.get(purpose, "none"), b.bodies.get(purpose, "none")
+                if renamed.get(was, was) != now:
+                    comparison.pairing.add(b, [Difference("body", purpose, was, now)])
+
+
+class _Call(NamedTuple):
+    """Two functions to compare, with the outer value that each of their captured inputs reads."""
+
+    old: str
+    new: str
+    outer: Pairing | None = None
+    old_captures: dict[str, Ref | None] = {}
+    new_captures: dict[str, Ref | None] = {}
+
+
+class _FunctionPairer:
     """Entry with entry, bodies as their owners pair, and the rest by name or by content."""
-    numbers: dict[Hashable, int] = {}
 
-    def number(key: Hashable) -> int:
-        return numbers.setdefault(key, len(numbers))
+    def __init__(self, before: Program, after: Program) -> None:
+        self.terms = common_terms(before, after)
+        self.numbers: dict[Hashable, int] = {}
+        self.olds, self.news = ({f.name: f for f in p.functions} for p in (before, after))
+        self.old_prints, self.new_prints = self.fingerprints(before), self.fingerprints(after)
+        self.found: list[Comparison] = []
 
-    def contents(program: Program) -> dict[str, int]:
-        bodies = program.functions[1:]
-        return {f.name: number(frozenset(Counter(map(op_key, f.ops)).items())) for f in bodies}
+    def number(self, key: Hashable) -> int:
+        return self.numbers.setdefault(key, len(self.numbers))
 
-    def side(function: Function, prints: dict[str, int]) -> Side:
+    def fingerprints(self, program: Program) -> dict[str, int]:
+        counts = {
+            f.name: Counter(key_of(op, self.terms) for op in f.ops) for f in program.functions[1:]
+        }
+        return {name: self.number(frozenset(keys.items())) for name, keys in counts.items()}
+
+    def comparisons(self) -> list[Comparison]:
+        olds, news = self.olds, self.news  # which hold what is not paired yet
+        alike: dict[int, list[str]] = {}
+        for name, content in reversed(self.new_prints.items()):
+            alike.setdefault(content, []).append(name)
+        self.visit(next(iter(olds)), next(iter(news)))
+        for name in [name for name in olds if self.old_prints[name] == self.new_prints.get(name)]:
+            self.visit(name, name)
+        for name in list(olds):
+            candidates = alike.get(self.old_prints[name], [])
+            while candidates and name in olds:
+                self.visit(name, candidates.pop())
+        for name in list(olds):
+            self.visit(name, name)
+        alone = [(f, Function(f.name)) for f in olds.values()]
+        alone += [(Function(f.name), f) for f in news.values()]
+        return self.found + [Comparison(a, b, Pairing(a, b, [], self.terms)) for a, b in alone]
+
+    def visit(self, first: str, second: str) -> None:
+        queue = [_Call(first, second)]
+        for call in queue:  # grows as it goes
+            if call.old in self.olds and call.new in self.news:
+                old, new = self.olds.pop(call.old), self.news.pop(call.new)
+                known = _pair_captures(call, old, new) + pair_terminals(old.ops, new.ops)
+                self.found.append(Comparison(old, new, self.pairing(old, new, known)))
+                _compare_captures(call, self.found[-1].pairing)
+                queue += self.bodies(self.found[-1])
+
+    def pairing(self, old: Function, new: Function, known: list[names.Pair]) -> Pairing:
+        """By ids if they all stayed and that explains the most; else by structure and names."""
+        by_id = _pairing_by_ids(old, new, known, self.terms)
+        if by_id and not by_id.size():
+            return by_id
+        sides = self.side(old, self.old_prints), self.side(new, self.new_prints)
+        old_places, new_places = positions(old.ops), positions(new.ops)
+
+        def grown_from(seeds: list[names.Pair]) -> list[names.Pair]:
+            return match(*sides, [(old_places[a.id], new_places[b.id]) for a, b in seeds])
+
+        pairs = grown_from(known)
+        if named := names.namesakes(old.ops, new.ops, pairs):
+            pairs = grown_from(known + named)
+        pairs += names.leftovers(old.ops, new.ops, pairs)
+        pairs.sort(key=lambda pair: old_places[pair[0].id])
+        by_structure = Pairing(old, new, pairs, self.terms)
+        return by_id if by_id and by_id.size() <= by_structure.size() else by_structure
+
+    def side(self, function: Function, prints: dict[str, int]) -> Side:
         ops = function.ops
-        keys = [number((op_key(op), *map(prints.get, op.bodies.values()))) for op in ops]
-        return Side(ops, keys, [number(_kind(op)) for op in ops])
+        keys = [(key_of(op, self.terms), *map(prints.get, op.bodies.values())) for op in ops]
+        return Side(ops, [*map(self.number, keys)], [self.number(kind_of(op)) for op in ops])
 
-    old_prints, new_prints = contents(before), contents(after)
-    olds, news = ({f.name: f for f in program.functions} for program in (before, after))
-    alike: dict[int, list[str]] = {}
-    for name, content in reversed(new_prints.items()):
-        alike.setdefault(content, []).append(name)
-
-    comparisons: list[Comparison] = []
-
-    def visit(first: str, second: str) -> None:
-        queue: list[tuple[str, str, list[tuple[Op, Op]]]] = [(first, second, [])]
-        for a, b, captured in queue:
-            if a not in olds or b not in news:
-                continue
-            old, new = olds.pop(a), news.pop(b)
-            places = [positions(f.ops) for f in (old, new)]
-            known = captured + pair_terminals(old.ops, new.ops)
-            seeds = [(places[0][x.id], places[1][y.id]) for x, y in known]
-            pairs = match(side(old, old_prints), side(new, new_prints), seeds)
-            comparisons.append(Comparison(old, new, b if comparisons else "", pairs))
-            queue += _bodies(comparisons[-1], olds, news)
-
-    visit(before.functions[0].name, after.functions[0].name)
-    for name in [name for name in olds if old_prints[name] == new_prints.get(name)]:
-        visit(name, name)
-    for name in list(olds):
-        candidates = alike.get(old_prints[name], [])
-        while candidates and name in olds:
-            visit(name, candidates.pop())
-    for name in list(olds):
-        visit(name, name)
-    comparisons += [Comparison(f, Function(name), name, []) for name, f in olds.items()]
-    comparisons += [Comparison(Function(name), f, name, []) for name, f in news.items()]
-    return comparisons
+    def bodies(self, comparison: Comparison) -> Iterator[_Call]:
+        old_ops, new_ops = by_ids(comparison.old.ops), by_ids(comparison.new.ops)
+        seen = set()
+        for a, b in comparison.pairing.pairs:
+            for purpose, name in a.bodies.items():
+                other = b.bodies.get(purpose, "")
+                if name in self.olds and other in self.news and name not in seen:
+                    seen.add(name)
+                    left = _captures(a, old_ops, self.olds[name])
+                    right = _captures(b, new_ops, self.news[other])
+                    yield _Call(name, other, comparison.pairing, left, right)
 
 
-def _bodies(
-    comparison: Comparison, olds: dict[str, Function], news: dict[str, Function]
-) -> Iterator[tuple[str, str, list[tuple[Op, Op]]]]:
-    """The bodies of paired ops, each with its captured inputs paired as the outer values are."""
-    old_ops, new_ops = by_ids(comparison.old.ops), by_ids(comparison.new.ops)
-    partners = {a.id: b.id for a, b in comparison.pairs}
-    seen = set()
-    for a, b in comparison.pairs:
-        for purpose, name in a.bodies.items():
-            other = b.bodies.get(purpose, "")
-            if name in olds and other in news and name not in seen:
-                seen.add(name)
-                left = captured_slots(a, old_ops, olds[name].ops)
-                right = captured_slots(b, new_ops, news[other].ops)
-                by_value = {b.inputs[slot]: op for slot, op in right.items()}
-                known = []
-                for slot, op in left.items():
-                    ref = a.inputs[slot]
-                    if ref and ref[0] in partners and (partners[ref[0]], ref[1]) in by_value:
-                        known.append((op, by_value.pop((partners[ref[0]], ref[1]))))
-                yield name, other, known
+def _pairing_by_ids(
+    old: Function, new: Function, known: list[names.Pair], terms: Terms
+) -> Pairing | None:
+    news = by_ids(new.ops)
+    if len(old.ops) != len(news) or any(a.id != b.id for a, b in known):
+        return None
+    pairs = [(op, news[op.id]) for op in old.ops if op.id in news]
+    is_same = (
+        (a.type == b.type or kind_of(a) == kind_of(b))
+        and _agree(names.identity(a), names.identity(b))
+        for a, b in pairs
+    )
+    return Pairing(old, new, pairs, terms) if len(pairs) == len(news) and all(is_same) else None
+
+
+def _agree(a: object, b: object) -> bool:
+    return a is None or b is None or a == b
+
+
+def _captures(owner: Op, outer: dict[str, Op], body: Function) -> dict[str, Ref | None]:
+    return {
+        op.id: owner.inputs[slot] for slot, op in captured_slots(owner, outer, body.ops).items()
+    }
+
+
+def _pair_captures(call: _Call, old: Function, new: Function) -> list[names.Pair]:
+    """Captured inputs belong together if the outer values do."""
+    if call.outer is None or not call.old_captures:
+        return []
+    partners = call.outer.new_ids
+    old_ops, new_ops = by_ids(old.ops), by_ids(new.ops)
+    readers = {ref: op_id for op_id, ref in call.new_captures.items()}
+    pairs = []
+    for op_id, ref in call.old_captures.items():
+        if ref and ref[0] in partners and (partners[ref[0]], ref[1]) in readers:
+            pairs.append((old_ops[op_id], new_ops[readers.pop((partners[ref[0]], ref[1]))]))
+    return pairs
+
+
+def _compare_captures(call: _Call, pairing: Pairing) -> None:
+    for a, b in pairing.pairs:
+        was, now = call.old_captures.get(a.id), call.new_captures.get(b.id)
+        if call.outer and was and now and not call.outer.is_same_source(was, now):
+            values = [output(op, 0).name or op.id for op in (a, b)]
+            pairing.add(b, [Difference("body", "captures", *values)])

@@ -3,45 +3,28 @@
 from __future__ import annotations
 
 import json
-import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
-from ..ir.equality import comparable_shape
+from ..ir.equality import DIGEST, WEIGHTS, compared, stated_attrs
 from ..ir.findings import Difference
-from ..ir.graph import by_ids, output
+from ..ir.graph import by_ids, output, producers
 from ..ir.interface import position, terminals
 from ..model import Function, Op, Ref, Value
+from .terms import Terms, plain_shape
 
 _MOST_ROOTS = 32
-_SYMBOL = re.compile(r"\bs\d+\b")
-
-
-def differences(
-    old: Function, new: Function, pairs: list[tuple[Op, Op]], renamed: dict[str, str]
-) -> dict[str, list[Difference]]:
-    """By the new id of each op that has any. `renamed` has the new names of functions."""
-    old_side = _Side(old, {a.id: b.id for a, b in pairs})
-    new_side = _Side(new, {b.id: b.id for _, b in pairs})
-    same_count = {
-        role: len(terminals(old.ops, role)) == len(terminals(new.ops, role))
-        for role in ("input", "output")
-    }
-    result = {}
-    for a, b in pairs:
-        found = _in_attrs(a, b) + _in_outputs(a, b)
-        if _differ(position(a), position(b)) and same_count[a.role]:
-            found.append(Difference("setting", "position", position(a), position(b)))
-        found += _in_inputs(a, b, old_side, new_side) + _in_bodies(a, b, renamed)
-        if found:
-            result[b.id] = found
-    return result
+_UNSET = "unset"
 
 
 class _Side:
     """One version of a function."""
 
     def __init__(self, function: Function, new_ids: dict[str, str]) -> None:
-        self.by_id = by_ids(function.ops)
+        self.ops, self.by_id = function.ops, by_ids(function.ops)
         self.new_ids = new_ids  # of its paired ops
+        self.equal_uses: Counter[str] = Counter()  # of each constant: where the other has its like
         # For each op, the nearest paired ops at or above it, by their new ids.
         self.roots: dict[str, frozenset[str]] = {}
         for op in function.ops:
@@ -62,34 +45,88 @@ class _Side:
         slots += sorted(captured, key=captured.__getitem__)
         return {op.input_names[slot] if by_name else str(at): slot for at, slot in enumerate(slots)}
 
-
-def _in_inputs(a: Op, b: Op, old: _Side, new: _Side) -> list[Difference]:
-    by_name = _has_keywords(a) and _has_keywords(b)
-    old_slots, new_slots = old.slots(a, by_name), new.slots(b, by_name)
-    found = []
-    for label in {**old_slots, **new_slots}:
-        i, j = old_slots.get(label, -1), new_slots.get(label, -1)
-        was, now = a.inputs[i] if i >= 0 else None, b.inputs[j] if j >= 0 else None
-        was_inlined, now_inlined = a.constants.get(i), b.constants.get(j)  # before it was stored
-        if was_inlined and now_inlined:
-            found += _in_value(was_inlined, now_inlined, f"of input {label}")
-        elif was_inlined or now_inlined or not _is_same_source(was, now, old, new):
-            slots = i if was or was_inlined else None, j if now or now_inlined else None
-            found.append(Difference("input", label, *slots))
-    return found
+    def spare_constants(self) -> set[str]:
+        """The unpaired constants that an equal one stands in for, wherever they are used."""
+        uses = Counter(producer for op in self.ops for producer in producers(op))
+        return {c for c, count in self.equal_uses.items() if count == uses[c]} - self.new_ids.keys()
 
 
-def _is_same_source(was: Ref | None, now: Ref | None, old: _Side, new: _Side) -> bool:
-    if was is None or now is None:
-        return was is now
-    if was[0] in old.new_ids and now[0] in new.new_ids:
-        return (old.new_ids[was[0]], was[1]) == now
-    values = output(old.by_id[was[0]], was[1]), output(new.by_id[now[0]], now[1])
-    if all(value.data is not None for value in values) and not _in_value(*values, ""):
-        return True  # equal constants were merged
-    # An op that was put into an edge, or taken out of it, is the change; its user is not.
-    left, right = old.roots[was[0]], new.roots[now[0]]
-    return not left.isdisjoint(right) or not (left or right)
+class Pairing:
+    """Pairs of ops from two versions of a function, and what follows from them."""
+
+    def __init__(
+        self, old: Function, new: Function, pairs: list[tuple[Op, Op]], terms: Terms
+    ) -> None:
+        self.pairs, self.terms = pairs, terms
+        self.new_ids = {a.id: b.id for a, b in pairs}
+        self._old = _Side(old, self.new_ids)
+        self._new = _Side(new, {b.id: b.id for _, b in pairs})
+        self.stand_ins: dict[str, str] = {}  # for an old constant, the id of an equal new one
+        self.changes: dict[str, list[Difference]] = {}  # by the op's new id
+        roles = ("input", "output")
+        as_many = [r for r in roles if len(terminals(old.ops, r)) == len(terminals(new.ops, r))]
+        for a, b in pairs:
+            found = _in_settings(a, b, terms) + _in_outputs(a, b, terms)
+            if a.role in as_many and _differ(position(a), position(b)):
+                found.append(Difference("setting", "position", position(a), position(b)))
+            self.add(b, found + self._in_inputs(a, b))
+        # Merging equal constants, or giving each user its own, is no change.
+        kept = self._old.new_ids.keys() | self._old.spare_constants()
+        made = self._new.new_ids.keys() | self._new.spare_constants()
+        self.removed = [op.id for op in old.ops if op.id not in kept]
+        self.added = [op.id for op in new.ops if op.id not in made]
+
+    def add(self, op: Op, differences: list[Difference]) -> None:
+        if differences:
+            self.changes.setdefault(op.id, []).extend(differences)
+
+    def size(self) -> int:
+        return len(self.removed) + len(self.added) + len(self.changes)
+
+    def _in_inputs(self, a: Op, b: Op) -> list[Difference]:
+        by_name = _has_keywords(a) and _has_keywords(b)
+        old_slots, new_slots = self._old.slots(a, by_name), self._new.slots(b, by_name)
+        found = []
+        for label in {**old_slots, **new_slots}:
+            i, j = old_slots.get(label, -1), new_slots.get(label, -1)
+            was, now = a.inputs[i] if i >= 0 else None, b.inputs[j] if j >= 0 else None
+            was_inlined, now_inlined = (
+                a.constants.get(i),
+                b.constants.get(j),
+            )  # before it was stored
+            if was_inlined and now_inlined:
+                found += _in_value(was_inlined, now_inlined, f"of input {label}", self.terms)
+            elif was and now and self._are_equal_constants(was, now):
+                self._old.equal_uses[was[0]] += 1
+                self._new.equal_uses[now[0]] += 1
+                self.stand_ins[was[0]] = now[0]
+            elif was_inlined or now_inlined or not self.is_same_source(was, now):
+                slots = i if was or was_inlined else None, j if now or now_inlined else None
+                found.append(Difference("input", label, *slots))
+        return found
+
+    def _are_equal_constants(self, was: Ref, now: Ref) -> bool:
+        a, b = self._old.by_id[was[0]], self._new.by_id[now[0]]
+        if not a.role == b.role == "constant":
+            return False
+        old, new = output(a, was[1]), output(b, now[1])
+        return are_both_known(old, new) and not _in_value(old, new, "", self.terms)
+
+    def is_same_source(self, was: Ref | None, now: Ref | None) -> bool:
+        old, new = self._old, self._new
+        if was is None or now is None:
+            return was is now
+        if was[0] in old.new_ids and now[0] in new.new_ids:
+            return (old.new_ids[was[0]], was[1]) == now or self._are_equal_constants(was, now)
+        # An op that was put into an edge, or taken out of it, is the change; its user is not.
+        left, right = old.roots[was[0]], new.roots[now[0]]
+        return not left.isdisjoint(right) or not (left or right)
+
+
+def are_both_known(old: Value, new: Value) -> bool:
+    """Whether the elements of two constants can be compared."""
+    has_data = old.data is not None and new.data is not None
+    return has_data or (DIGEST in compared(old) and DIGEST in compared(new))
 
 
 def _has_keywords(op: Op) -> bool:
@@ -97,60 +134,83 @@ def _has_keywords(op: Op) -> bool:
     return len(set(filter(None, op.input_names))) == len(op.inputs) == len(op.input_names)
 
 
-def _in_bodies(a: Op, b: Op, renamed: dict[str, str]) -> list[Difference]:
+def _in_settings(a: Op, b: Op, terms: Terms) -> list[Difference]:
+    if not (a.attrs or b.attrs or a.notes or b.notes):
+        return []
+    names = [
+        name
+        for name in {**stated_attrs(a), **stated_attrs(b)}
+        if terms.knows_attrs or (name in a.attrs and name in b.attrs)
+    ]
+    found = _in_tables({n: a.attrs.get(n) for n in names}, {n: b.attrs.get(n) for n in names}, True)
+    told = {difference.where for difference in found}
+    facts = _in_facts(compared(a), compared(b), terms)
+    return found + [difference for difference in facts if difference.where not in told]
+
+
+def _in_facts(old: Mapping[str, Any], new: Mapping[str, Any], terms: Terms) -> list[Difference]:
+    """Elements that one side could not read are unknown there, however complete it is."""
     found = []
-    for purpose in {**a.bodies, **b.bodies}:
-        was, now = a.bodies.get(purpose, "none"), b.bodies.get(purpose, "none")
-        if renamed.get(was, was) != now:
-            found.append(Difference("body", purpose, was, now))
+    for name in {**old, **new}:
+        was, now = old.get(name), new.get(name)
+        is_complete = terms.knows_facts and name not in (DIGEST, WEIGHTS)
+        if isinstance(was, dict) and isinstance(now, dict):
+            found += _in_tables(was, now, name != WEIGHTS)
+        else:
+            found += _in_tables({name: was}, {name: now}, is_complete)
     return found
 
 
-def _in_attrs(a: Op, b: Op) -> list[Difference]:
-    return [
-        Difference("setting", name, a.attrs.get(name, "unset"), b.attrs.get(name, "unset"))
-        for name in {**a.attrs, **b.attrs}
-        if not _same(a.attrs.get(name), b.attrs.get(name))
-    ]
+def _in_tables(
+    old: Mapping[str, Any], new: Mapping[str, Any], is_complete: bool
+) -> list[Difference]:
+    """Unless both are complete, what only one has is no difference."""
+    found = []
+    for name in {**old, **new}:
+        was, now = old.get(name), new.get(name)
+        if _differ(was, now) or (is_complete and (was is None) != (now is None)):
+            texts = [_UNSET if value is None else value for value in (was, now)]
+            found.append(Difference("setting", name, *texts))
+    return found
 
 
-def _in_outputs(a: Op, b: Op) -> list[Difference]:
-    """A fact that only one side knows, as after shape inference, is no change."""
+def _in_outputs(a: Op, b: Op, terms: Terms) -> list[Difference]:
     found = []
     if a.outputs and b.outputs and len(a.outputs) != len(b.outputs):
         found.append(Difference("setting", "outputs", len(a.outputs), len(b.outputs)))
     for index, (old, new) in enumerate(zip(a.outputs, b.outputs)):
-        found += _in_value(old, new, str(index) if len(b.outputs) > 1 else "")
+        where = str(index) if len(b.outputs) > 1 else ""
+        found += _in_value(old, new, where, terms, is_declared=a.role == "input")
     return found
 
 
-def _in_value(old: Value, new: Value, where: str) -> list[Difference]:
+def _in_value(
+    old: Value, new: Value, where: str, terms: Terms, is_declared: bool = False
+) -> list[Difference]:
+    """A fact that only one side knows, as after shape inference, is no change."""
     found = []
-    left, right = plain_shape(old), plain_shape(new)
-    reshaped = (
-        left is not None
-        and right is not None
-        and (len(left) != len(right) or any(map(_differ, left, right)))
-    )
-    if reshaped or _differ(old.dtype, new.dtype):
+    if _differ(old.dtype, new.dtype) or _is_reshaped(old, new, is_declared):
         found.append(Difference("type", where, old, new))
     if _differ(old.data, new.data):
         found.append(Difference("data", where, old, new))
+    elif old.notes or new.notes:
+        found += _in_facts(compared(old), compared(new), terms)
     return found
 
 
-def plain_shape(value: Value) -> tuple[object, ...] | None:
-    """torch derives a symbol such as `s77` from an input's name, which may change."""
-    shape = comparable_shape(value)
-    return shape and tuple([_SYMBOL.sub("s", d) if isinstance(d, str) else d for d in shape])
+def _is_reshaped(old: Value, new: Value, is_declared: bool) -> bool:
+    """Symbols count only where they are declared. Inside, tools spell one size in many ways."""
+    if old.shape is None or new.shape is None or old.shape == new.shape:
+        return False
+    left, right = plain_shape(old), plain_shape(new)
+    sizes = [pair for pair in zip(left, right) if is_declared or str not in map(type, pair)]
+    return len(left) != len(right) or any(_differ(*pair) for pair in sizes)
 
 
 def _differ(old: object, new: object) -> bool:
-    return old is not None and new is not None and not _same(old, new)
-
-
-def _same(old: object, new: object) -> bool:
     """To Python `1`, `1.0` and `True` are equal, but multiplying by them is not the same."""
+    if old is None or new is None:
+        return False
     if old != new or repr(old) == repr(new):
-        return old == new
-    return json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True)
+        return old != new
+    return json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True)

@@ -21,14 +21,16 @@ def _merged(comparison: Comparison) -> list[Op]:
     old_ops, new_ops = by_ids(comparison.old.ops), by_ids(comparison.new.ops)
     names = UniqueNames(new_ops)
     ranks = {op_id: (at, 0) for at, op_id in enumerate(new_ops)}
-    ids = {a.id: b.id for a, b in comparison.pairs}  # of each old op in the result
+    pairing = comparison.pairing
+    ids = {**pairing.stand_ins, **pairing.new_ids}  # of each old op in the result
+    removed, added = set(pairing.removed), set(pairing.added)
 
     def old_inputs(op: Op) -> list[Ref | None]:
         return [ref and (ids[ref[0]], ref[1]) for ref in op.inputs]
 
     result = []
     for at, op in enumerate(comparison.old.ops):
-        if op.id not in ids:
+        if op.id in removed:
             ids[op.id] = names.claim(f"{op.id} (old)" if op.id in new_ops else op.id)
             gone = replace(op, id=ids[op.id], inputs=old_inputs(op), change="removed")
             gone.links = dict.fromkeys(range(len(op.inputs)), "removed")
@@ -36,18 +38,18 @@ def _merged(comparison: Comparison) -> list[Op]:
             ranks[gone.id] = (max((ranks[p][0] for p in producers(gone)), default=-1), at + 1)
             result.append(gone)
 
-    partners = {b.id: a for a, b in comparison.pairs}
+    partners = {b.id: a for a, b in pairing.pairs}
     for op in comparison.new.ops:
         old = partners.get(op.id)
         both = _with_old_edges(op, old_inputs(old) if old else [])
         if old and not op.scope:
             both.scope, both.scope_types = old.scope, old.scope_types
-        if old is None:
+        if op.id in added:
             both.change = "added"
-        elif op.id in comparison.changes:
+        elif old and op.id in pairing.changes:
             both.change = "changed"
             versions = Version(old, old_ops), Version(op, new_ops)
-            both = annotated(both, change=Change(*versions, comparison.changes[op.id]))
+            both = annotated(both, change=Change(*versions, pairing.changes[op.id]))
         result.append(both)
     return _in_order(sorted(result, key=lambda op: ranks[op.id]))
 

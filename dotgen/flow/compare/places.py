@@ -11,7 +11,7 @@ from ..ir.graph import by_ids, components, producers, users_of
 from ..ir.scopes import common_scope, name_range, scope_name
 from ..ir.spelling import constant_text, counted, joined, type_text
 from ..model import Frame, Function, Op, Program
-from .diff import op_key
+from .terms import Terms, key_of
 
 _LARGEST_HUNK = 60  # changed ops
 _MOST_DRAWN = 200  # boxes
@@ -116,7 +116,7 @@ def _pattern(core: list[Op]) -> Hashable:
         change = findings(op).change
         what = [_gist(difference) for difference in change.differences] if change else []
         constants = [(slot, constant_text(value)) for slot, value in op.constants.items()]
-        labels[op.id] = repr((op.change, op_key(op), what, constants))
+        labels[op.id] = repr((op.change, key_of(op, Terms()), what, constants))
     for op in core:
         # Numbering its sources tells a swap from any other change of the same slots.
         sources: dict[str, int] = {}

@@ -6,12 +6,13 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..ir.equality import shared_attrs, shared_constants
 from ..ir.findings import Selection, annotated
-from ..ir.graph import UniqueNames, members, padded_names, producers
+from ..ir.graph import UniqueNames, members, output, padded_names, producers
 from ..ir.operators import operator, type_family
 from ..ir.scopes import name_range, scope_name
-from ..ir.spelling import counted, setting, title
-from ..model import Frame, Op
+from ..ir.spelling import counted, title
+from ..model import FAULT, Frame, Op
 from .edges import Box, Home, Instance, Router, wired
 from .tree import Node
 
@@ -49,7 +50,7 @@ def to_boxes(
         for slot, ref in enumerate(op.inputs):
             if ref:
                 router.route(op, slot, ref)
-    return wired(layout.boxes, list(router.dots.values()))
+    return wired(layout.boxes, list(router.dots.values()), layout.homes)
 
 
 class _Layout:
@@ -133,15 +134,22 @@ def _box(node: Node, units: list[list[Op]], frames: tuple[Frame, ...], names: Un
         return replace(first[0], frames=frames)
     if len(first) == 1:
         # The weights' values are those of one repeat, so they would be wrong for the others.
-        constants = {slot: replace(v, data=setting(v)) for slot, v in first[0].constants.items()}
-        box = replace(first[0], constants=constants)
+        op = first[0]
+        box = replace(op, constants=shared_constants(op), attrs=shared_attrs(op))
+        if op.role == "constant" and len({repr(output(unit[0], 0).data) for unit in units}) > 1:
+            box.outputs = [replace(value, data=None) for value in op.outputs]
     else:
         is_module = node.kind == "module" and node.scope
         box = (_module_box if is_module else _stretch_box)(node, first, names)
         box.contents = dict(Counter(map(operator, first)).most_common())
     box.frames = frames
     box.members = [member for unit in units for op in unit for member in members(op)]
-    return box
+    return _with_faults(box, first) if len(first) > 1 else box
+
+
+def _with_faults(box: Op, ops: list[Op]) -> Op:
+    faults = [op.notes[FAULT] for op in ops if FAULT in op.notes]
+    return annotated(box, faults=faults) if faults else box
 
 
 def _module_box(node: Node, ops: list[Op], names: UniqueNames) -> Op:
@@ -210,4 +218,4 @@ def _gathered(group: list[Op], names: UniqueNames) -> Op:
     box = Op(names.claim(type_), type_, role=first.role, name=" … ".join(ends))
     box.contents = dict(Counter(map(operator, group)))
     box.members = [member for op in group for member in members(op)]
-    return annotated(box, gathered=[op.name or op.id for op in group])
+    return annotated(_with_faults(box, group), gathered=[op.name or op.id for op in group])

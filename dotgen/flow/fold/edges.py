@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir.findings import annotated
+from ..ir.findings import annotated, findings
 from ..ir.graph import UniqueNames, output, padded_names, producers
 from ..model import CARRIED, Frame, Op, Ref
 from .tree import Node
@@ -123,8 +123,9 @@ def _borders_crossed(tail: Home, head: Home) -> tuple[tuple[Instance, ...], tupl
     return tail.instances[shared:], head.instances[shared:]
 
 
-def wired(boxes: list[Box], dots: list[Box]) -> list[Op]:
+def wired(boxes: list[Box], dots: list[Box], homes: dict[str, Home]) -> list[Op]:
     """The ops of the boxes with their inputs, each dot just before its first user."""
+    _note_feeders(boxes, dots, homes)
     idle = _idle_dots(boxes, dots)
     pending = {dot.op.id: dot for dot in dots if dot.op.id not in idle}
     folds = {box.op.id for box in boxes if box.op.members}
@@ -140,6 +141,21 @@ def wired(boxes: list[Box], dots: list[Box]) -> list[Op]:
     return result
 
 
+def _note_feeders(boxes: list[Box], dots: list[Box], homes: dict[str, Home]) -> None:
+    """Say which box feeds each dot, unless it is the only one that its repeat ends in."""
+    ends: dict[Frame, set[str]] = {dot.op.frames[-1]: set() for dot in dots}
+    for box in boxes:
+        for frame in ends.keys() & box.op.frames:
+            ends[frame].add(box.op.id)
+    for box in boxes + dots:
+        for frame in ends.keys() & box.op.frames:
+            ends[frame] -= {source[0] for _, source in box.edges}
+    for dot in dots:
+        feeder = homes[findings(dot.op).carries or ""].box.op.id
+        if ends[dot.op.frames[-1]] != {feeder}:
+            dot.op = annotated(dot.op, fed_by=feeder)
+
+
 def _idle_dots(boxes: list[Box], dots: list[Box]) -> dict[str, Box]:
     """A dot shows where a value forks on entering a repeat; on a plain chain it says nothing."""
     uses = Counter(source[0] for box in boxes + dots for _, source in box.edges)
@@ -148,6 +164,7 @@ def _idle_dots(boxes: list[Box], dots: list[Box]) -> dict[str, Box]:
         dot.op.id: dot
         for dot in dots
         if uses[dot.op.id] == len(dot.edges) == per_repeat[dot.op.frames[-1]] == 1
+        and findings(dot.op).fed_by is None
     }
 
 

@@ -9,6 +9,7 @@ from ..ir.equality import signature
 from ..ir.graph import each_function, positions, producers, with_functions
 from ..ir.scopes import in_scope, infer_scopes
 from ..ir.spelling import title
+from ..ir.weights import weight_ids
 from ..model import Function, Op, Program
 from . import tidy
 from .boxes import to_boxes
@@ -74,7 +75,7 @@ def _overview(ops: list[Op], budget: int, fingerprints: Mapping[str, Hashable]) 
     sink_groups = _gather(sinks, budget // _BOXES_PER_TERMINAL, {})
     budget -= len(source_groups) + len(sink_groups)
 
-    wiring = Wiring(order + sources + sinks, fingerprints)
+    wiring = Wiring(order + sources + sinks, fingerprints, weight_ids(ops))
     find_repeats(root, wiring)
     shorten_rows(root, wiring, budget)
     opened = nodes_to_open(root, budget, [op.type for op in order])
@@ -87,8 +88,13 @@ def _fingerprints(program: Program) -> dict[str, Hashable]:
     prints: dict[str, Hashable] = {}
     for function in reversed(program.functions[1:]):
         position = positions(function.ops)
+        weights = weight_ids(function.ops)
         content = tuple(
-            (signature(op, prints), tuple(ref and (position[ref[0]], ref[1]) for ref in op.inputs))
+            (
+                signature(op, prints, weights),
+                repr(op.notes.get("index")),  # which of its caller's operands an input is
+                tuple(ref and (position[ref[0]], ref[1]) for ref in op.inputs),
+            )
             for op in function.ops
         )
         prints[function.name] = numbers.setdefault(content, len(numbers))

@@ -23,8 +23,10 @@ Source = tuple[int, int]  # the producer's position, and which of its outputs
 class Wiring:
     """The ops of a tree by position, followed by the inputs and outputs outside it."""
 
-    def __init__(self, ops: list[Op], fingerprints: Mapping[str, Hashable]) -> None:
-        self.ops = ops
+    def __init__(
+        self, ops: list[Op], fingerprints: Mapping[str, Hashable], weights: set[str]
+    ) -> None:
+        self.ops, self.weights = ops, weights
         position = positions(ops)
         self.sources: list[list[Source | None]] = [
             [ref and (position[ref[0]], ref[1]) for ref in op.inputs] for op in ops
@@ -44,7 +46,8 @@ class Wiring:
                 changes[last + 1] -= 1
         self.width = list(itertools.accumulate(changes))  # the values alive just before each op
         numbers: dict[Hashable, int] = {}
-        self.keys = [numbers.setdefault(signature(op, fingerprints), len(numbers)) for op in ops]
+        signatures = (signature(op, fingerprints, weights) for op in ops)
+        self.keys = [numbers.setdefault(key, len(numbers)) for key in signatures]
 
 
 def node_keys(root: Node, op_keys: Sequence[Hashable]) -> dict[Node, int]:
@@ -227,4 +230,5 @@ def _only_for(wiring: Wiring, source: Source, start: int, size: int) -> bool:
 
 def _alike(wiring: Wiring, old: Source, new: Source) -> bool:
     a, b = wiring.ops[old[0]], wiring.ops[new[0]]
-    return a.type == b.type and value_key(output(a, old[1])) == value_key(output(b, new[1]))
+    left = value_key(output(a, old[1]), a.id in wiring.weights)
+    return a.type == b.type and left == value_key(output(b, new[1]), b.id in wiring.weights)

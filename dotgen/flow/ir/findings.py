@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -55,7 +55,10 @@ class Findings(NamedTuple):
     similar: int = 0  # how many blocks of one kind this box holds
     gathered: Sequence[str] = ()  # the names of the inputs or outputs in this box
     carries: str | None = None  # of a repeat's dot: the op that feeds it from the second time on
+    fed_by: str | None = None  # and the box that holds it, unless that is plainly the last
     hidden: Sequence[Value] = ()  # its constant operands that were left out
+    hidden_keys: Sequence[Hashable] = ()  # equal where those are computed alike
+    faults: Sequence[str] = ()  # of a box: how the source is broken inside it
     scope: Sequence[str] = ()  # of a cut: where the op that it stands for lies
     users: Sequence[str] = ()  # of a cut: the ops that it stands for
     continues: Sequence[str] = ()  # of a stub: the ops at the start of its long edges

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 
-from ..model import CAPTURED, Op, Program
+from ..model import CAPTURED, MISSING, Op, Program
 from .graph import by_ids, output, producers
 
 Key = Callable[[Op], Hashable]
@@ -17,12 +17,12 @@ Key = Callable[[Op], Hashable]
 def position(op: Op) -> int | None:
     """Its place among the function's parameters or results, if the source has told."""
     index = op.notes.get("index")
-    is_terminal = op.role in ("input", "output") and op.type != CAPTURED
+    is_terminal = op.role in ("input", "output") and op.type not in (CAPTURED, MISSING)
     return index if type(index) is int and is_terminal else None
 
 
 def terminals(ops: list[Op], role: str) -> list[Op]:
-    return [op for op in ops if op.role == role and op.type != CAPTURED]
+    return [op for op in ops if op.role == role and op.type not in (CAPTURED, MISSING)]
 
 
 def pair_terminals(old: list[Op], new: list[Op]) -> list[tuple[Op, Op]]:

@@ -8,10 +8,12 @@ from __future__ import annotations
 import enum
 import functools
 import re
+from typing import NamedTuple
 
 from ..model import Op
 
 _LONGEST_NAME = 200  # characters that the patterns look at
+_LONGEST_RUN = 3  # words
 
 
 class Trait(enum.Enum):
@@ -24,45 +26,65 @@ class Trait(enum.Enum):
     CALLBACK = enum.auto()  # MegEngine's, whose name only spells out the callbacks before it
     NORMALISES = enum.auto()
     DROPS_OUT = enum.auto()
+    DEQUANTISES = enum.auto()
 
 
-def _words(text: str) -> str:
-    return f"^({'|'.join(text.split())})$"
+class _Names(NamedTuple):
+    """Patterns for names in lower case, without namespace, overload, digits or underscores."""
+
+    whole: str = ""  # match all of a name
+    words: str = ""  # match one of its words, or several in a row: `MatMul` in `FusedMatMul`
 
 
-# The first match wins. Names are lower case, without namespace, overload or underscores.
+# Whole names are tried before words, and the first match wins.
 _FAMILIES = {
-    "control": _words("if loop scan cond whileloop mapimpl wrapwith.* call.*"),
-    "norm": r"norm|softmax|pool|reduce|^(arg)?(max|min)$|^(sum|mean|prod|a(max|min)|var|varmean)$|"
-    + _words("std any all cumsum topk sort argsort lrn"),
-    "linear": r"conv(?!ert)|matmul|matrixmul|gemm|linear(?!ity)|dense|attention|attn|mlp|einsum|"
-    r"embed|lstm|gru|rnn|feedforward|^(add|b|badd|grouped)?b?mm$",
-    "activation": r"relu|gelu|silu|sigmoid|tanh|swish|softplus|activation|dropout|"
-    + _words("[cs]?elu mish glu clip clamp.* threshold.* erf"),
-    "gather": r"gather|scatter|concat|index|slice|subtensor|split|getitem|"
-    + _words("cat stack chunk unbind select take pad constantpadnd tile repeat tuple roll flip"),
-    "view": r"shape|view|transpose|permute|squeeze|flatten|expand|broadcast|dimshuffle|symsize|"
-    + _words("t to tocopy cast typecvt typeas float identity alias detach clone contiguous size")
-    + "|axisaddremove",
-    "arithmetic": _words(
+    "control": _Names(
+        "if loop scan cond whileloop mapimpl wrapwith.* call(tir|dps|.*packed).* call"
+    ),
+    "norm": _Names(
+        "(arg)?(max|min) sum mean prod a(max|min) var varmean std any all cumsum topk sort argsort "
+        "lrn",
+        r"\w*norm \w*normali[sz](ation|e) \w*softmax (max|avg|average|lp)?pool(ing)? reduce",
+    ),
+    "linear": _Names(
+        "(add|b|badd|grouped|scaled|int)?b?mm",
+        "(de|q)?conv(olution)? matmul matrixmul q?gemm q?linear dense q?attention attn mlp einsum "
+        "embed(dings?)? lstm gru rnn feedforward",
+    ),
+    "activation": _Names(
+        "[cs]?elu mish glu clip clamp.* threshold.* erf",
+        r"\w*relu \w*gelu silu \w*sigmoid \w*tanh \w*swish softplus activation dropout",
+    ),
+    "gather": _Names(
+        "cat stack chunk unbind select take pad constantpadnd tile repeat tuple roll flip",
+        "gather scatter concat(enate)? index(ing)? slice subtensor split getitem",
+    ),
+    "view": _Names(
+        "t to tocopy cast castlike astype typecvt typeas float identity alias detach clone "
+        "contiguous size todense diagembed (qnn|dynamic|quantizeddecomposed)?(de|re)?quantize.*",
+        "(re)?shape view transpose permute (un)?squeeze (un)?flatten expand broadcast "
+        "dimshuffle symsize axisaddremove",
+    ),
+    "arithmetic": _Names(
         "[ir]?(add|sub|mul|div|pow) subtract multiply divide (true|floor)div.* neg.* powc power "
         "r?sqrt exp log abs sin cos tan reciprocal floor ceil round sign mod maximum minimum where "
         "maskedfill eq ne lt le gt ge equal less.* greater.* (logical|bitwise)?(and|or|not|xor) "
-        "elemwise biasadd square"
+        "elemwise biasadd square qlinear(add|mul)"
     ),
 }
 _TRAITS = {
-    Trait.COMMUTATIVE: _words(
+    Trait.COMMUTATIVE: _Names(
         "add mul multiply max min maximum minimum and or xor equal eq ne sum iadd fuseaddrelu"
     ),
-    Trait.READS_ONLY_SHAPE: _words("shape size symsize getvarshape shapeof"),
-    Trait.COPIES_CONSTANT: _words("identity constantofshape liftfreshcopy"),
-    Trait.FILLS_SHAPE: _words("constantofshape"),
-    Trait.MAY_BE_IDLE: _words("to alias contiguous identity cast float typeas"),
-    Trait.ASSERTS_METADATA: _words("asserttensormetadata"),
-    Trait.CALLBACK: "callback$",
-    Trait.NORMALISES: "norm",
-    Trait.DROPS_OUT: "dropout",
+    Trait.READS_ONLY_SHAPE: _Names("shape size symsize getvarshape shapeof dim numel symnumel"),
+    Trait.COPIES_CONSTANT: _Names("identity constantofshape liftfreshcopy"),
+    Trait.FILLS_SHAPE: _Names("constantofshape"),
+    Trait.MAY_BE_IDLE: _Names("to alias contiguous identity cast float typeas"),
+    Trait.ASSERTS_METADATA: _Names("asserttensormetadata"),
+    Trait.CALLBACK: _Names("(in|out)putcallback"),
+    Trait.NORMALISES: _Names(words="(batch|layer|group|instance|rms)norm(alization)?"),
+    Trait.DROPS_OUT: _Names(words="dropout"),
+    Trait.DEQUANTISES: _Names(words="dequantize"),
 }
 _ELEMENTWISE = ("Sum", "Max", "Min", "Mean")  # ONNX's, unlike torch's of the same names
 
@@ -88,14 +110,34 @@ def operator(op: Op) -> str:
     return name if isinstance(name, str) else short_type(op.type)
 
 
-def _bare_name(type_: str) -> str:
-    return short_type(type_).removeprefix("nn.").replace("_", "").lower()[:_LONGEST_NAME]
+@functools.cache
+def _compiled(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns.split()) or "(?!)")
+
+
+@functools.lru_cache(maxsize=4096)
+def _spellings(type_: str) -> tuple[str, set[str]]:
+    """The whole name, and each run of its words."""
+    name = short_type(type_).removeprefix("nn.")[:_LONGEST_NAME]
+    words = [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    lengths = range(1, _LONGEST_RUN + 1)
+    return "".join(words), {
+        "".join(words[at : at + n]) for at in range(len(words)) for n in lengths
+    }
+
+
+def _is_named(type_: str, names: _Names) -> bool:
+    return _compiled(names.whole).fullmatch(_spellings(type_)[0]) is not None
+
+
+def _has_word(type_: str, names: _Names) -> bool:
+    return any(map(_compiled(names.words).fullmatch, _spellings(type_)[1]))
 
 
 @functools.lru_cache(maxsize=4096)
 def _traits(type_: str) -> tuple[Trait, ...]:
-    name = _bare_name(type_)
-    return tuple(trait for trait, rule in _TRAITS.items() if re.search(rule, name))
+    rows = _TRAITS.items()
+    return tuple(t for t, names in rows if _is_named(type_, names) or _has_word(type_, names))
 
 
 def has(op: Op, trait: Trait) -> bool:
@@ -110,8 +152,11 @@ def is_commutative(op: Op) -> bool:
 def type_family(type_: str) -> str:
     if type_ in _ELEMENTWISE:
         return "arithmetic"
-    name = _bare_name(type_)
-    return next((family for family, rule in _FAMILIES.items() if re.search(rule, name)), "other")
+    for matches in (_is_named, _has_word):
+        for name, names in _FAMILIES.items():
+            if matches(type_, names):
+                return name
+    return "other"
 
 
 def family(op: Op) -> str:

@@ -31,6 +31,10 @@ def joined(separator: str, parts: Iterable[str | None]) -> str:
     return separator.join(filter(None, parts))
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def either(words: Sequence[str]) -> str:
     """`a, b or c`"""
     return joined(" or ", [", ".join(words[:-1]), words[-1]])

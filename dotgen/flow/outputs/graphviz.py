@@ -49,7 +49,11 @@ _EDGE: dict[str, Any] = {
     "fontsize": theme.TINY,
     "fontcolor": theme.MUTED,
 }
-_LAYOUT_BY_LINK = {"token": {"weight": 0}, "runs": {"minlen": 2}}
+_LAYOUT_BY_LINK: dict[str, dict[str, Any]] = {
+    "token": {"weight": 0},
+    "runs": {"minlen": 2},
+    "carried": {"constraint": False},
+}
 _FRAME: dict[str, Any] = {
     "style": "rounded,filled",
     "fillcolor": theme.FRAME[0],

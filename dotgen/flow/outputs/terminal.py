@@ -75,7 +75,7 @@ def _result(op: Op, context: Context) -> str:
 
 
 def _remarks(op: Op, context: Context, scope: str | None = None) -> str:
-    found = []
+    found = wording.faults(op)
     if op.role == "cut" and op.type == CARRIED:
         found.append(f"then {literal(carried_text(op), NAME)}")
     elif op.role == "cut":

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable
 
+NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # the path that torch gives a loose op
 _DTYPE = re.compile(r"(bfloat|float|uint|int|complex)(\d.*)")
 _PREFIXES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i", "complex": "c"}
 

@@ -6,14 +6,19 @@ import re
 from typing import Any
 
 from ..ir.check import duration, expect
+from ..ir.equality import note_fact
 from ..ir.spelling import quoted
+from ..ir.weights import looks_like_weight
 from ..model import SMALL_CONSTANT, Function, GraphError, Op, Program, Ref, Value
 from .common import short_dtype
+from .digests import note_digest, text_digest
 
 _ROLES = {
     "ImmutableTensor": "constant",
     "SharedDeviceTensor": "constant",
+    "SharedDeviceTensorWithFormat": "constant",
     "MultipleDeviceTensorHolder": "constant",
+    "MultipleDeviceTensorWithFormatHolder": "constant",
     "Host2DeviceCopy": "input",
     "InputCallback": "input",
     "OutputCallback": "output",
@@ -25,8 +30,11 @@ _BRACKET = re.compile(r"[(\[{<]")
 _MODE = re.compile(
     r"(FUSE|H|FAST|COND)_[A-Z0-9_]+|[A-Z_]+_(GRAD|DIV|GT0)|A?(SIN|COS|TAN)H?|ADD|SUB|MUL|POW|MOD|"
     r"MAX|MIN|ABS|NEGATE|EXP|LOG|LOG1P|ERF|CEIL|FLOOR|ROUND|SQRT|LT|LEQ|EQ|NOT|AND|OR|XOR|"
-    r"RELU6?|GELU|SILU|SIGMOID"
+    r"RELU6?|GELU|SILU|SIGMOID|[A-Z0-9]+_GRAD|ATAN2|CLIP|ERFC|ERFC?INV|EXPM1|HSIGMOID|ISINF|ISNAN|"
+    r"LOGSIGMOID|LOG_SUM_EXP|NEQ|PRELU|RMULH|SH[LR]|SIGN|SOFTPLUS|SQUARE|SAFE_DIV"
 )
+# Unless it was renamed, an operator is called `what(operands)[id]`, as in `powc_2(x)[34]`.
+_GIVEN_NAME = re.compile(r"([^.(]+)\(.*\)\[\d+\]", re.DOTALL)
 
 
 def recognises_json(document: dict[str, Any]) -> bool:
@@ -62,7 +70,7 @@ def read_json(document: dict[str, Any]) -> Program:
         except GraphError as error:
             raise GraphError(f"operator {quoted(key)}: {error}") from None
         ops.append(op)
-    return Program([Function("main", ops)])
+    return Program([Function("main", ops)], notes={} if footprints else {"has_attributes": False})
 
 
 def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:
@@ -94,7 +102,7 @@ def _op(
     costs = {k: footprint[k] for k in ("computation", "memory") if footprint.get(k) is not None}
     # A fused operator has a made-up name, but its result keeps the name of the last one fused.
     scope = _scope(name) or (_scope(outputs[0].name or "") if outputs else [])
-    return Op(
+    op = Op(
         key,
         type_,
         outputs=outputs,
@@ -105,6 +113,9 @@ def _op(
         notes={**dict(sorted(_section(operator, "extra").items())), **costs},
         input_names=_input_names(type_),
     )
+    if role == "op" and not op.attrs and (given := _GIVEN_NAME.fullmatch(name)):
+        note_fact(op, "variant", given[1])
+    return op
 
 
 def _params(param: object, name: str, type_: str) -> dict[str, Any]:
@@ -137,18 +148,25 @@ def _value(var_id: str, variables: dict[str, Any], constant: bool) -> Value:
     shape = layout.get("shape") or _section(inferred, "SHAPE").get("inferred_result")
     data = _section(inferred, "VALUE").get("inferred_result") if constant else None
     dtype = layout.get("dtype")
-    if not isinstance(data, list) or len(data) > SMALL_CONSTANT:
+    name = expect(var.get("name", ""), str, "a var's name")
+    elements = data if isinstance(data, list) else None
+    if elements is None or len(elements) > SMALL_CONSTANT:
         data = None
+    elif "inf" in elements:  # is written for both infinities; only a scalar's name has the sign
+        data = ["-inf" if "<-inf>" in name else "inf"] if "inf>" in name else None
     elif str(dtype).startswith("Float"):  # the file spells 0.0 as 0
-        data = [float(n) if type(n) is int and abs(n) < 1e300 else n for n in data]
-    return Value(
+        data = [float(n) if type(n) is int and abs(n) < 1e300 else n for n in elements]
+    value = Value(
         dtype=None if dtype is None else short_dtype(expect(dtype, str, "dtype")),
         shape=shape if isinstance(shape, list) and shape else None,
-        name=expect(var.get("name", ""), str, "a var's name"),
+        name=name,
         id=var_id,
         data=data,
         scratch="VOLATILE_CONTENT" in expect(var.get("flag") or [], list, "a var's flag"),
     )
+    if data is None and elements and "inf" not in elements and not looks_like_weight(value):
+        note_digest(value, text_digest(repr(elements)))
+    return value
 
 
 def _longest(devices: dict[str, Any]) -> float | None:

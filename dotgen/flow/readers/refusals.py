@@ -11,6 +11,10 @@ _EXPORT = (
     "which dotgen never loads; export the graph with torch.onnx.export, "
     "or pass torch.export.export(model, args) to flow.draw in Python"
 )
+_CONVERT_ONNX = (
+    "which dotgen does not read; with the suffix that onnx knows it by (.textproto, .onnxtxt or "
+    ".json), onnx.save(onnx.load(path), 'model.onnx') converts it"
+)
 # Each pattern matches at the start of a file.
 _BINARY_KINDS = (
     (rb"\x80[\x02-\x05]|\(dp\d|c[\w.]+\n\w+\n", f"this is a pickle or checkpoint, {_EXPORT}"),
@@ -23,6 +27,10 @@ _TEXT_KINDS = (
     (
         r"\Aversion https://git-lfs",
         "this is a Git LFS pointer, not the file itself; run `git lfs pull`",
+    ),
+    (
+        r"(?m)^ir_version: *\d|\Agraph *\{\s*node *\{|\A<\s*(ir_version|opset_import)\b",
+        f"this is ONNX in a text form, {_CONVERT_ONNX}",
     ),
     (
         r"(?im)^\s*(strict\s+)?(di)?graph\b[^{]*\{",
@@ -41,11 +49,19 @@ def of_text_file(content: Content) -> str | None:
 
 
 def of_document(document: dict[str, Any]) -> str | None:
+    if "graph" in document and not {"irVersion", "ir_version", "opsetImport"}.isdisjoint(document):
+        return f"this is ONNX in its JSON form, {_CONVERT_ONNX}"
+    if is_symbol(document):
+        return "this is an MXNet or NNVM symbol; convert it with mxnet.onnx.export_model"
     if "nodes" in document:
         return "this is node-link JSON, not a computation graph; see node_link.to_graph"
     if any(hasattr(value, "dtype") for value in document.values()):
         return "these are weights, not a graph; export the model with torch.export.export"
     return None
+
+
+def is_symbol(document: dict[str, Any]) -> bool:
+    return "nodes" in document and "arg_nodes" in document
 
 
 def of_object(source: object) -> str | None:

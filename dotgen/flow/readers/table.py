@@ -8,14 +8,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...dot.errors import warn
 from ..ir import files
 from ..ir.check import checked
+from ..ir.equality import COMPLETE
+from ..ir.graph import all_ops
 from ..ir.interface import note_positions
-from ..ir.spelling import either, quoted
-from ..model import GraphError, Program
+from ..ir.spelling import either, first_of, quoted
+from ..model import FAULT, GraphError, Program
 from . import megengine, onnx, refusals, stored, tvm
 from .torch import fx
 
+_MOST_FAULTS = 5  # in a warning
 _SHOWN_START = 20  # characters of a file that nothing reads
 
 
@@ -29,9 +33,10 @@ class Reader(NamedTuple):
     title: str  # for messages and --help
     takes: Takes
     recognises: Callable[[Any], bool]
-    read: Callable[[Any], Program]
+    read: Callable[..., Program]
     source: str | None  # becomes Program.source; None if the input states its own
-    has_signature: bool = True  # whether the order of its inputs and outputs means anything
+    is_complete: bool = True  # whether the input has a signature, and all that decides its result
+    has_weights: bool = False  # whether `read` takes `weights=True`, for digests of their values
 
 
 READERS = (
@@ -39,11 +44,11 @@ READERS = (
     Reader(
         "MegEngine", Takes.JSON, megengine.recognises_json, megengine.read_json, "megengine", False
     ),
-    Reader("torch.fx", Takes.OBJECT, fx.recognises, fx.read, "torch.fx"),
-    Reader("ONNX", Takes.FILE, onnx.recognises_file, onnx.read_file, "onnx"),
-    Reader("ONNX", Takes.OBJECT, onnx.recognises, onnx.read, "onnx"),
-    Reader("TVM", Takes.JSON, tvm.recognises_json, tvm.read_json, "tvm"),
-    Reader("TVM", Takes.OBJECT, tvm.recognises, tvm.read, "tvm"),
+    Reader("torch.fx", Takes.OBJECT, fx.recognises, fx.read, "torch.fx", has_weights=True),
+    Reader("ONNX", Takes.FILE, onnx.recognises_file, onnx.read_file, "onnx", has_weights=True),
+    Reader("ONNX", Takes.OBJECT, onnx.recognises, onnx.read, "onnx", has_weights=True),
+    Reader("TVM", Takes.JSON, tvm.recognises_json, tvm.read_json, "tvm", has_weights=True),
+    Reader("TVM", Takes.OBJECT, tvm.recognises, tvm.read, "tvm", has_weights=True),
 )
 
 
@@ -54,28 +59,32 @@ def load(source: object) -> Program:
     `ExportedProgram`, an ONNX `ModelProto` or a TVM `IRModule`. It is never run or changed.
     Anything that cannot be read raises `GraphError`.
     """
+    return read(source)
+
+
+def read(source: object, weights: bool = False) -> Program:
     if isinstance(source, (str, os.PathLike)):
         with files.opened(os.fsdecode(source)) as content:
-            return to_program(parse(content))
+            return to_program(parse(content, weights), weights)
     if isinstance(source, Program):
         return checked(source)
     if isinstance(source, dict):
-        return to_program(source)
+        return to_program(source, weights)
     if reader := _reader_of(Takes.OBJECT, source):
-        return _read(reader, source)
+        return _read(reader, source, weights)
     kinds = either(titles(Takes.OBJECT))
     advice = refusals.of_object(source) or f"pass a path, a Program, or a {kinds} graph"
     raise GraphError(f"cannot read a {type(source).__name__}: {advice}")
 
 
-def parse(content: files.Content) -> Any:
+def parse(content: files.Content, weights: bool = False) -> Any:
     """The checked program in a binary file, or the document in a JSON file."""
     try:
         if content.is_json():
             return content.json()
         if reader := _reader_of(Takes.FILE, content.head):
             with content.seekable() as file:
-                return _read(reader, file)
+                return _read(reader, file, weights)
         kinds, start = either(titles(Takes.FILE)), quoted(content.text[:_SHOWN_START])
         unknown = f"it is neither {kinds} nor a JSON object: it starts with {start}"
         raise GraphError(refusals.of_text_file(content) or unknown)
@@ -86,14 +95,14 @@ def parse(content: files.Content) -> Any:
         raise
 
 
-def to_program(parsed: Any) -> Program:
+def to_program(parsed: Any, weights: bool = False) -> Program:
     """Finish reading what `parse` returned."""
     if isinstance(parsed, Program):
         return parsed
     if not isinstance(parsed, dict):
         raise GraphError("this JSON is a list, not a graph")
     if reader := _reader_of(Takes.JSON, parsed):
-        return _read(reader, parsed)
+        return _read(reader, parsed, weights)
     kinds = either([*titles(Takes.JSON), "node-link"])
     unknown = f"this JSON is not a {kinds} graph: its keys are {quoted(list(parsed))}"
     raise GraphError(refusals.of_document(parsed) or unknown)
@@ -101,7 +110,9 @@ def to_program(parsed: Any) -> Program:
 
 def is_node_link(parsed: object) -> bool:
     """TVM's documents also have `nodes`, so the readers are ruled out first."""
-    return isinstance(parsed, dict) and "nodes" in parsed and not _reader_of(Takes.JSON, parsed)
+    if not isinstance(parsed, dict) or "nodes" not in parsed:
+        return False
+    return not _reader_of(Takes.JSON, parsed) and not refusals.is_symbol(parsed)
 
 
 def titles(*takes: Takes) -> list[str]:
@@ -112,12 +123,22 @@ def _reader_of(takes: Takes, source: object) -> Reader | None:
     return next((r for r in READERS if r.takes is takes and r.recognises(source)), None)
 
 
-def _read(reader: Reader, source: object) -> Program:
-    program = reader.read(source)
-    if reader.has_signature:
+def _read(reader: Reader, source: object, weights: bool) -> Program:
+    options = {"weights": True} if weights and reader.has_weights else {}
+    program = reader.read(source, **options)
+    if reader.is_complete:
         note_positions(program)
+        program.notes[COMPLETE] = True
     program = checked(replace(program, source=reader.source or program.source))
+    _report_faults(program)
     return with_shapes(program) if reader.source else program  # what is stored opens as it is
+
+
+def _report_faults(program: Program) -> None:
+    faults = [str(op.notes[FAULT]) for op in all_ops(program) if FAULT in op.notes]
+    if faults:
+        program.notes.setdefault("faults", len(faults))
+        warn(f"the model is broken: {'; '.join(first_of(faults, _MOST_FAULTS))}")
 
 
 def with_shapes(program: Program) -> Program:

@@ -13,13 +13,14 @@ from ..views.constants import INLINED
 from .view import View
 
 _MOST_PARTS = 12
+_NO_ATTRIBUTES = "operators' parameters are not in the file, so were not compared"
 _ROUNDING = 1e-9  # of a sum of floats
 
 
 def lines(view: View) -> list[str]:
     """None if all ops are simply there."""
     ops = _tally(view.program) if view.diff is None else _changes(view.diff, view.program)
-    return list(filter(None, [ops, _missing_cost(view)]))
+    return list(filter(None, [ops, _missing_cost(view), _faults(view.program), _unverified(view)]))
 
 
 def _missing_cost(view: View) -> str:
@@ -42,6 +43,25 @@ def _missing_cost(view: View) -> str:
     return f"{METRICS[metric].line(total)} in all · {' · '.join(parts)}" if parts else ""
 
 
+def _faults(program: Program) -> str:
+    count = program.notes.get("faults")
+    return f"BROKEN: the model has {counted(count, 'fault')}" if type(count) is int else ""
+
+
+def _unverified(view: View) -> str:
+    repeats = any(frame.count > 1 for op in all_ops(view.program) for frame in op.frames)
+    return _NO_ATTRIBUTES if repeats and view.program.notes.get("has_attributes") is False else ""
+
+
+def _gaps(diff: Diff) -> list[str]:
+    gaps, found = diff._gaps, []
+    if gaps.weights and gaps.weights_were_asked_for:
+        found.append(f"the values of {counted(gaps.weights, 'weight')} could not be compared")
+    elif gaps.weights:
+        found.append("weight values were not compared (see --weights)")
+    return [*found, _NO_ATTRIBUTES] if gaps.attributes else found
+
+
 def _tally(program: Program) -> str:
     """Say where the source's ops went, in numbers that add up."""
     folds = [op for op in all_ops(program) if op.members is not None and len(op.members) > 1]
@@ -60,7 +80,7 @@ def _tally(program: Program) -> str:
 
 def _changes(diff: Diff, shown: Program) -> str:
     if not diff:
-        return f"no changes in {counted(unchanged_count(diff), 'op')}"
+        return " · ".join([f"no changes in {counted(unchanged_count(diff), 'op')}", *_gaps(diff)])
     parts = [
         f"+ {len(diff.added):,} added",
         f"− {len(diff.removed):,} removed",

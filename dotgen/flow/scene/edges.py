@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..ir.attributes import slot_name
+from ..ir.findings import findings
 from ..ir.graph import output, producers
 from ..ir.operators import Trait, family, has
-from ..model import Op, Ref
+from ..model import AFTER, Op, Ref
 from . import theme
 from .data import Edge
 from .paint import is_dot
@@ -29,17 +30,21 @@ def edges_of(context: Context, keys: Mapping[str, str]) -> Iterator[Edge]:
                 edge.on_spine = (ref[0], op.id) in spine
                 _describe(edge, op, slot, ref, context, is_joined)
                 yield edge
+        if (feeder := findings(op).fed_by) is not None:
+            yield Edge(keys[feeder], keys[op.id], "carried")
 
 
 def _describe(edge: Edge, op: Op, slot: int, ref: Ref, context: Context, is_joined: bool) -> None:
     """If the op `is_joined`, one edge from a fold stands for several slots, so it names none."""
     producer, index = context.by_id[ref[0]], ref[1]
     link = op.links.get(slot) or ("token" if output(producer, index).scratch else "")
+    if slot_name(op, slot) == AFTER and not link:
+        link = AFTER
     edge.link = link if link in theme.LINKS else ""
     has_ports = context.options.labels == "record"
     if has_ports and op.role != "cut" and slot < MOST_LISTED:
         edge.head_port = slot
-    elif link != "token" and not (is_joined and producer.members):
+    elif link not in ("token", AFTER) and not (is_joined and producer.members):
         edge.operand = _operand_label(op, slot, context.options.detail != "simple")
     if has_ports and producer.role != "cut" and index < min(len(producer.outputs), MOST_LISTED):
         edge.tail_port = index

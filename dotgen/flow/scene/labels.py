@@ -137,6 +137,7 @@ def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
     """What the flags and views add, in any style."""
     options = context.options
     rows = [(purpose, clip(name, SHORT_NAME)) for purpose, name in op.bodies.items()][:FEW]
+    rows += [("", fault) for fault in wording.faults(op)]
     if op.role == "cut":
         return rows
     if options.color_by == "kind":

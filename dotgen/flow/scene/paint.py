@@ -12,6 +12,7 @@ from . import theme
 from .data import Look
 from .stubs import STUB
 from .view import Context
+from .wording import faults
 
 DOT = Look(theme.EDGE_COLOR, theme.EDGE_COLOR, "dot")
 
@@ -28,7 +29,9 @@ def is_marker(op: Op) -> bool:
 def look_of(op: Op, context: Context, is_diff: bool, highest: float) -> Look:
     """`highest` is the painted cost of the costliest box."""
     options, painted = context.options, context.costs.painted
-    if is_marker(op):
+    if faults(op):
+        look = Look(*theme.FAULT, pen=theme.FOLDED)
+    elif is_marker(op):
         look = Look(*theme.CHANGES.get(op.change or "", theme.BLANK), "dashed", theme.THIN)
     elif is_diff:
         look = (

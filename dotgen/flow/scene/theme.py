@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ..model import AFTER
+
 # Helvetica resolves to a much wider font in some builds; Arial is alike in all that were tried.
 FONT = "Arial"
 INK, MUTED, PALE, RULE = "#1B2330", "#566173", "#DDE3EC", "#9AA1AC"
@@ -48,6 +50,7 @@ CHANGES = {
 }
 SIGNS = {"added": "+", "removed": "−", "changed": "~"}
 HEAT = ("#FFF9E8", "#FEE9B0", "#FDCB85", "#FCAE78", "#F98F70")
+FAULT = ("#FFE3E1", "#CF222E")
 HEAT_OUTLINE = "#A8643C"
 _TEAL = "#0F8B98"
 
@@ -68,5 +71,7 @@ LINKS = {
     "removed": Link(
         {"color": CHANGES["removed"][1], "style": "dashed"}, "dashed red edge: removed"
     ),
+    "carried": Link({"color": _TEAL, "style": "dashed"}, "dashed teal edge: to the next repeat"),
+    AFTER: Link({"color": _ORANGE[1], "style": "dashed"}, "dashed orange edge: written in place"),
     "runs": Link({"style": "dotted", "arrowhead": "odot"}, "dotted line: runs that function"),
 }

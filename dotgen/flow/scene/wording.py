@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from ..costs.table import METRICS
 from ..ir.attributes import slot_name, telling_attrs
+from ..ir.equality import COMPARED, DEFAULTS, WEIGHTS
 from ..ir.findings import Change, Difference, findings
 from ..ir.graph import output
 from ..ir.operators import Trait, has, is_commutative, operator
@@ -24,7 +26,7 @@ from ..ir.spelling import (
     literal,
     type_text,
 )
-from ..model import CAPTURED, Op, Ref, Value
+from ..model import AFTER, CAPTURED, FAULT, Op, Ref, Value
 from .amounts import cost_text
 from .notes import notes_of, part_text, published
 from .view import Context
@@ -36,6 +38,8 @@ MOST_CONSTANTS = 12
 _MOST_TYPES = 4
 _MOST_ATTRS = 6
 _MOST_CHANGES = 12
+_MOST_FAULTS = 3
+_ONLY_COMPARED = (WEIGHTS, "module", "callee", "opset", "fill")
 _MOST_DETAILS = 100
 _LONGEST_CHANGE, _LONGEST_OUTPUT, _LONGEST_LIST = 300, 600, 2000  # characters
 _LINK_WORDS = {"each": " (each repeat)", "some": " (some repeats)", "bridged": " (via hidden)"}
@@ -88,7 +92,7 @@ def own_slots(op: Op) -> Sequence[int]:
 
 def order_matters(op: Op) -> bool:
     """Whether a reader needs to be told which operand is which."""
-    several = len(op.inputs) > MANY_SLOTS or len(own_slots(op)) > 1
+    several = len(op.inputs) > MANY_SLOTS or len(own_slots(op)) - op.input_names.count(AFTER) > 1
     return several and not op.contents and op.role != "cut" and not is_commutative(op)
 
 
@@ -203,7 +207,8 @@ def results(op: Op, used: Collection[Ref]) -> Sequence[Value]:
 
 
 def input_values(op: Op, by_id: Mapping[str, Op]) -> list[Value]:
-    values = (output(by_id[ref[0]], ref[1]) for ref in op.inputs[: len(own_slots(op))] if ref)
+    refs = (op.inputs[slot] for slot in own_slots(op) if slot_name(op, slot) != AFTER)
+    values = (output(by_id[ref[0]], ref[1]) for ref in refs if ref)
     return [value for value in values if not value.scratch]
 
 
@@ -216,17 +221,33 @@ def asked_attrs(op: Op, context: Context) -> list[Row]:
 def details(op: Op, context: Context) -> list[Row]:
     """Every attribute, note and output."""
     rows = [(name, literal(value, DETAIL)) for name, value in op.attrs.items()]
-    for name, note in notes_of(op, context).items():
+    for name, note in _shown_notes(notes_of(op, context), op.attrs).items():
         is_names = isinstance(note, list) and all(isinstance(item, str) for item in note)
         text = clip(", ".join(note), _LONGEST_LIST) if is_names else literal(note, DETAIL)
         rows.append((name, text))
     for index, value in enumerate(op.outputs[:MOST_LISTED]):
-        extras = [f"{name} {literal(note)}" for name, note in value.notes.items()]
+        extras = [f"{name} {literal(note)}" for name, note in _shown_notes(value.notes, {}).items()]
         text = joined(", ", [type_text(value), *extras, data_text(value)])
         if text and not value.scratch:
             name = "output" if len(op.outputs) == 1 else f"output {index}"
             rows.append((name, clip(text, _LONGEST_OUTPUT)))
     return [(clip(name, SHORT_NAME), text) for name, text in rows[:_MOST_DETAILS]]
+
+
+def _shown_notes(notes: dict[str, Any], attrs: Collection[str]) -> dict[str, Any]:
+    """Facts to compare are shown like any other, unless they only say an attribute again."""
+    shown = {name: note for name, note in notes.items() if name not in (COMPARED, DEFAULTS)}
+    facts = notes.get(COMPARED)
+    for name, fact in facts.items() if isinstance(facts, dict) else ():
+        if name not in attrs and name not in _ONLY_COMPARED:
+            shown.setdefault(name, fact)
+    return shown
+
+
+def faults(op: Op) -> list[str]:
+    """How the source is broken here."""
+    found = [op.notes[FAULT]] if FAULT in op.notes else findings(op).faults
+    return first_of([f"BROKEN: {clip(str(fault))}" for fault in found], _MOST_FAULTS)
 
 
 def data_text(value: Value) -> str:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
+from ..ir.equality import compared, note_fact, signature, stated_attrs
 from ..ir.findings import annotated
 from ..ir.graph import constant_ids, each_function, output, producers
 from ..ir.operators import Trait, has
-from ..model import Op, Program, Value
+from ..ir.weights import weight_ids
+from ..model import FAULT, Op, Program, Value
 
 INLINED = "inlined as constants"
 
@@ -21,7 +23,10 @@ def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
         inlined = {
             op.id: op
             for op in ops
-            if op.id in constants and op.id not in keep and op.change != "changed"
+            if op.id in constants
+            and op.id not in keep
+            and op.change != "changed"
+            and FAULT not in op.notes
         }
         result = []
         for op in ops:
@@ -42,13 +47,19 @@ def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
 def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:
     """Drop every op that depends on no input, with its edges, except the ops in `keep`."""
 
+    numbers: dict[Hashable, int] = {}
+
     def hide(ops: list[Op]) -> list[Op]:
         hidden: dict[str, Op] = {}
+        keys: dict[str, int] = {}  # equal for hidden ops that are computed alike
+        weights = weight_ids(ops)
         result = []
         for op in ops:
             fixed = op.role in ("op", "constant") and all(p in hidden for p in producers(op))
             if fixed and op.id not in keep:
                 hidden[op.id] = op
+                key = signature(op, {}, weights), *[r and (keys[r[0]], r[1]) for r in op.inputs]
+                keys[op.id] = numbers.setdefault(key, len(numbers))
             else:
                 gone = {
                     slot: output(hidden[ref[0]], ref[1])
@@ -56,7 +67,9 @@ def hide_constants(program: Program, keep: Collection[str] = ()) -> Program:
                     if ref and ref[0] in hidden
                 }
                 if gone:  # noted, so that layers which differ only in them still differ
-                    op = annotated(_without(op, gone, {}), hidden=list(gone.values()))
+                    own = [(keys[ref[0]], ref[1]) for ref in op.inputs if ref and ref[0] in hidden]
+                    op = _without(op, gone, {})
+                    op = annotated(op, hidden=list(gone.values()), hidden_keys=own)
                 result.append(op)
         return result
 
@@ -82,7 +95,9 @@ def _resolved(copy: Op, inlined: dict[str, Op]) -> Op:
     source = _value(inlined[ref[0]], ref[1])
     if not has(copy, Trait.FILLS_SHAPE):
         return replace(copy, outputs=[replace(source, name=own.name or source.name)])
-    sizes = source.data
+    filled, sizes = replace(own), source.data
     if own.shape is None and isinstance(sizes, list) and all(type(n) is int for n in sizes):
-        return replace(copy, outputs=[replace(own, shape=tuple(sizes))])
-    return copy
+        filled.shape = tuple(sizes)
+    # What it is filled with is a setting, however large the result.
+    note_fact(filled, "fill", [stated_attrs(copy), compared(copy), sizes, compared(source)])
+    return replace(copy, outputs=[filled])

@@ -17,9 +17,9 @@ def recognises_file(head: bytes) -> bool:
     return head[0] in _FIRST_TAGS and re.search(rb"[\0-\x08\x0e-\x1f]", head) is not None
 
 
-def read_file(file: BinaryIO) -> Program:
-    """Read a seekable file. Weights are stepped over, and external data is never opened."""
-    return read_model(schema.from_file(file))
+def read_file(file: BinaryIO, weights: bool = False) -> Program:
+    """Weights are stepped over unless asked for. External data is never opened."""
+    return read_model(schema.from_file(file), weights)
 
 
 def recognises(source: object) -> bool:
@@ -28,6 +28,6 @@ def recognises(source: object) -> bool:
     return getattr(descriptor, "full_name", None) == "onnx.ModelProto"
 
 
-def read(source: Any) -> Program:
+def read(source: Any, weights: bool = False) -> Program:
     """Read a live ModelProto, leaving its weights where they are."""
-    return read_model(schema.from_proto(source))
+    return read_model(schema.from_proto(source), weights)

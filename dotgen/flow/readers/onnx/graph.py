@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import Optional
 
+from ...ir.equality import DEFAULTS, compared, note_fact
 from ...ir.graph import UniqueNames
-from ...model import CAPTURED, MAX_DEPTH, Function, GraphError, Op, Program, Value
-from . import values
+from ...ir.spelling import quoted
+from ...model import CAPTURED, FAULT, MAX_DEPTH, MISSING, Function, GraphError, Op, Program, Value
+from ..digests import Unread
+from . import definitions, values
 from .operands import operand_names
 from .protobuf import Message
+from .quantised import name_weight_operands
 from .scopes import merge_repeated_calls, node_scope
 
 _Source = Optional[tuple[Op, int]]  # a Ref from before ids are settled
@@ -16,8 +20,10 @@ _DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
 _NAME = 200  # characters of an owner's name that each of its bodies repeats
 
 
-def read_model(model: Message) -> Program:
-    return _Model(model).program
+def read_model(model: Message, weights: bool) -> Program:
+    read = _Model(model, Unread(weights))
+    read.unread.read_needed(read.program)
+    return read.program
 
 
 def _domain(proto: Message) -> str:
@@ -35,38 +41,49 @@ def _function_key(proto: Message, name: str) -> tuple[str, str, str]:
 
 
 class _Model:
-    def __init__(self, model: Message) -> None:
+    def __init__(self, model: Message, unread: Unread) -> None:
         if "graph" not in model:
             raise GraphError("no graph in the model: it is truncated, or is not an ONNX model")
-        self.opsets = _opsets(model)
-        self.program = Program(notes={"opsets": self.opsets} if self.opsets else {})
+        opsets = _opsets(model)
+        self.program = Program(notes={"opsets": opsets} if opsets else {})
+        self.unread = unread
         self.names = UniqueNames()
         main = self.names.claim("main")
         self.local_functions: dict[tuple[str, str, str], str] = {}
+        self.defaults: dict[str, list[Message]] = {}  # of each one's attributes
         functions = model.get("functions", ())
         for index, function in enumerate(functions):
             name = function.get("name", "")
             if _function_key(function, name) in self.local_functions:
                 raise GraphError(f"function {index}: {name!r} is defined twice")
-            self.local_functions[_function_key(function, name)] = self.names.claim(name or "?")
+            self.local_functions[_function_key(function, name)] = claimed = self.names.claim(
+                name or "?"
+            )
+            self.defaults[claimed] = function.get("attribute_proto", [])
 
-        _Graph(self, main, None).read(model["graph"])
+        _Graph(self, main, None, opsets).read(model["graph"])
         for function, name in zip(functions, self.local_functions.values()):
             # A function is a graph whose inputs and outputs are bare names.
             ends = {k: [{"name": n} for n in function.get(k, ())] for k in ("input", "output")}
-            _Graph(self, name, None).read({**function, **ends})
+            own_opsets = {**opsets, **_opsets(function)}
+            _Graph(self, name, None, own_opsets).read({**function, **ends})
+            for purpose, graph in _subgraphs({"attribute": self.defaults[name]}):
+                _Graph(self, self.names.claim(f"{name}.{purpose}"), None, own_opsets).read(graph)
 
 
 class _Graph:
     """Turns one graph into a Function, and its subgraphs into further ones."""
 
-    def __init__(self, model: _Model, name: str, outer: _Graph | None) -> None:
-        self.model, self.outer = model, outer
+    def __init__(
+        self, model: _Model, name: str, outer: _Graph | None, opsets: dict[str, int]
+    ) -> None:
+        self.model, self.outer, self.opsets = model, outer, opsets
         self.depth: int = outer.depth + 1 if outer else 0
         self.function = Function(name)
         self.types: dict[str, Message] = {}
         self.sources: dict[str, tuple[Op, int]] = {}
         self.captured: list[Op] = []
+        self.missing: list[Op] = []
         model.program.functions.append(self.function)
 
     def error(self, place: str, cause: str) -> GraphError:
@@ -87,13 +104,15 @@ class _Graph:
         operands = []
         for op, node, place in zip(ops, nodes, places):
             operands.append(self.operands(op, node, place))
+            if FAULT in op.notes:  # from here on, a name that is written twice means this one
+                self.sources.update((v.name, (op, at)) for at, v in enumerate(op.outputs) if v.name)
         for index, info in enumerate(graph.get("output", ())):
             name = info.get("name", "")
             ops.append(Op(name, "Output", role="output", name=name))
             operands.append([self.find(name, f"output {index}")])
 
         # Ids come last, so that no node takes the name of a captured value.
-        self.function.ops = inputs + self.captured + constants + ops
+        self.function.ops = inputs + self.captured + self.missing + constants + ops
         ids = UniqueNames()
         for op in self.function.ops:
             op.id = ids.claim(op.id)
@@ -102,11 +121,13 @@ class _Graph:
         for op, sources in zip(ops, operands):
             op.inputs = tuple(source and (source[0].id, source[1]) for source in sources)
         merge_repeated_calls(self.function.ops)
+        name_weight_operands(self.function.ops)
 
     def inputs_and_initializers(self, graph: Message) -> tuple[list[Op], list[Op]]:
-        weights = [(t, values.tensor_value(t)) for t in graph.get("initializer", ())]
+        unread = self.model.unread
+        weights = [(t, values.tensor_value(t, unread)) for t in graph.get("initializer", ())]
         for sparse in graph.get("sparse_initializer", ()):
-            weights.append((sparse.get("values", {}), values.sparse_value(sparse)))
+            weights.append((sparse.get("values", {}), values.sparse_value(sparse, unread)))
         constants = []
         for index, (tensor, value) in enumerate(weights):
             value.name = tensor.get("name", "")
@@ -127,13 +148,13 @@ class _Graph:
     def leaf(self, op_type: str, role: str, value: Value, place: str) -> Op:
         if not value.name:
             raise self.error(place, "it has no name")
-        return self.define(Op(value.name, op_type, outputs=(value,), role=role), place)
+        return self.define(Op(value.name, op_type, outputs=(value,), role=role))
 
-    def define(self, op: Op, place: str) -> Op:
+    def define(self, op: Op) -> Op:
         for index, value in enumerate(op.outputs):
             if value.name in self.sources:
-                raise self.error(place, f"the value {value.name!r} is defined twice")
-            if value.name:
+                op.notes[FAULT] = f"{quoted(value.name)} is written twice"
+            elif value.name:
                 self.sources[value.name] = op, index
         return op
 
@@ -144,7 +165,7 @@ class _Graph:
         while name not in graph.sources:
             between.append(graph)
             if graph.outer is None:
-                raise self.error(place, f"it reads {name!r}, which nothing defines")
+                return self.stand_in(name)
             graph = graph.outer
         producer, index = graph.sources[name]
         value = producer.outputs[index]
@@ -152,6 +173,14 @@ class _Graph:
             copy = Value(value.dtype, value.shape, name)
             graph.captured.append(graph.leaf(CAPTURED, "input", copy, place))
         return self.sources[name]
+
+    def stand_in(self, name: str) -> tuple[Op, int]:
+        """People open a viewer because a model is broken, so it is drawn with the gap marked."""
+        op = Op(name or "?", MISSING, outputs=(self.value(name),), role="input")
+        op.notes[FAULT] = f"nothing produces {quoted(name)}"
+        self.missing.append(op)
+        self.sources[name] = op, 0
+        return op, 0
 
     def node(self, node: Message, place: str) -> Op:
         op_type, name = node.get("op_type"), node.get("name") or None
@@ -175,24 +204,46 @@ class _Graph:
         if standard:
             op.input_names = operand_names(op_type, len(node.get("input", ())))
 
+        self.attributes(op, node, standard)
+        domain, opset = _domain(node), self.opsets.get(_domain(node))
+        if callee is not None:
+            _note_defaults_of_callee(op, self.model.defaults[callee])
+        elif opset is not None:
+            if meaning := definitions.meaning(op_type, op.attrs, domain, opset):
+                note_fact(op, "opset", meaning)
+            if node.get("overload"):
+                note_fact(op, "overload", node["overload"])
+        return self.define(op)
+
+    def attributes(self, op: Op, node: Message, standard: bool) -> None:
+        opset = self.opsets.get("", definitions.LATEST_OPSET)
         for attribute in sorted(node.get("attribute", ()), key=lambda a: a.get("name", "")):
             key = attribute.get("name", "")
-            constant = values.constant_value(attribute) if op.role == "constant" else None
-            if constant is not None and len(outputs) == 1:
-                constant.name = outputs[0].name
+            is_constant = op.role == "constant" and len(op.outputs) == 1
+            if is_constant and (constant := values.constant_value(attribute, self.model.unread)):
+                constant.name = op.outputs[0].name
                 op.outputs = (constant,)
-            elif standard and key in _DTYPE_ATTRIBUTES and attribute.get("i"):
+                continue
+            if standard and key in _DTYPE_ATTRIBUTES and attribute.get("i"):
                 op.attrs[key] = values.dtype_name(attribute["i"])
             elif values.holder(attribute) not in ("g", "graphs") or attribute.get("ref_attr_name"):
                 op.attrs[key] = values.attribute_value(attribute)
-                if standard and op_type == "ConstantOfShape" and "t" in attribute and outputs:
-                    # The attribute keeps the element, but not its type.
-                    outputs[0].dtype = values.dtype_name(attribute["t"].get("data_type", 0))
-        return self.define(op, place)
+            if standard and op.type == "ConstantOfShape" and "t" in attribute and op.outputs:
+                # The attribute keeps the element, but not its type.
+                op.outputs[0].dtype = values.dtype_name(attribute["t"].get("data_type", 0))
+            fact = values.attribute_fact(attribute)
+            if standard and definitions.is_default(op.type, key, op.attrs.get(key), opset, fact):
+                op.notes.setdefault(DEFAULTS, []).append(key)
+            elif fact:
+                note_fact(op, key, fact)
 
     def operands(self, op: Op, node: Message, place: str) -> list[_Source]:
         """Find what the node reads, itself or through its subgraphs, which are read here."""
         sources = [self.find(name, place) if name else None for name in node.get("input", ())]
+        for slot, source in enumerate(sources):
+            if source and source[0] is op:  # it reads its own result
+                sources[slot] = self.stand_in(node["input"][slot])
+                self.sources[node["input"][slot]] = source
         captured: dict[str, None] = {}
         for purpose, graph in _subgraphs(node):
             if self.depth == MAX_DEPTH:
@@ -200,12 +251,25 @@ class _Graph:
             if purpose in op.bodies:
                 raise self.error(place, f"the attribute {purpose!r} is defined twice")
             op.bodies[purpose] = self.model.names.claim(f"{op.id[-_NAME:]}.{purpose}")
-            body = _Graph(self.model, op.bodies[purpose], self)
+            body = _Graph(self.model, op.bodies[purpose], self, self.opsets)
             body.read(graph)
             captured.update((capture.outputs[0].name or "", None) for capture in body.captured)
         names = [*(op.input_names or [""] * len(sources)), *["captured"] * len(captured)]
         op.input_names = tuple(names) if any(names) else ()
         return sources + [self.sources[name] for name in captured]
+
+
+def _note_defaults_of_callee(call: Op, defaults: list[Message]) -> None:
+    """A call that leaves an attribute out gets the function's default for it."""
+    for default in defaults:
+        name = default.get("name", "")
+        if values.holder(default) in ("g", "graphs"):
+            continue  # read as a function of its own
+        value, fact = values.attribute_value(default), values.attribute_fact(default)
+        if call.attrs.get(name, value) == value and compared(call).get(name, fact) == fact:
+            note_fact(call, name, value if fact is None else f"{value} {fact}")
+            if name in call.attrs:
+                call.notes.setdefault(DEFAULTS, []).append(name)
 
 
 def _subgraphs(node: Message) -> list[tuple[str, Message]]:

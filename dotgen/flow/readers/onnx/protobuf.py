@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from ...model import GraphError
@@ -18,7 +19,10 @@ class Field(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    size: int
+    """Stands for a whole field, repeated or not."""
+
+    size: int  # in bytes, of a single value
+    read: Callable[[], Iterator[Any]]  # gives its bytes in pieces, or its items in lists
 
 
 Message = dict[str, Any]  # only the fields that are present
@@ -28,13 +32,14 @@ _VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _WIRE_TYPES = {"int": _VARINT, "double": _FIXED64, "float": _FIXED32}
 _WIDTHS = {_FIXED64: 8, _FIXED32: 4}
 _CHUNK = 1 << 16
+_CONTINUED = bytes(range(0x80, 0x100))  # the bytes after which a varint goes on
 _HEADER = 20  # a key and a length: two varints of ten bytes at most
 
 
 def decode(file: BinaryIO, schema: Schema, root: str, max_depth: int) -> Message:
     """Read a whole seekable file as one message of the type `root`."""
     size = file.seek(0, io.SEEK_END)
-    return _Decoder(file, size, schema).message(root, 0, size, max_depth)
+    return _Decoder(file, size, schema).message(root, 0, size, max_depth, {})
 
 
 def text(raw: bytes) -> str:
@@ -65,7 +70,7 @@ def _numbers(kind: str, data: bytes, base: int) -> list[Any]:
 
 
 class _Decoder:
-    """Moves forward through the file, holding one chunk of it at a time."""
+    """Holds one chunk of the file at a time."""
 
     def __init__(self, file: BinaryIO, size: int, schema: Schema) -> None:
         self.file, self.size, self.schema = file, size, schema
@@ -74,20 +79,20 @@ class _Decoder:
     def hold(self, position: int, count: int) -> int:
         """Have `count` bytes from `position` in the chunk, and return their index in it."""
         index = position - self.base
-        if index + count > len(self.chunk):
+        if index < 0 or index + count > len(self.chunk):
             # Keeping the tail avoids seeking backwards, which restarts a compressed stream.
-            tail = self.chunk[index:]
+            tail = self.chunk[index:] if index >= 0 else b""
             self.file.seek(position + len(tail))
             # Zeros after the end let a header be parsed first and checked against it afterwards.
             self.chunk = (tail + self.file.read(max(count, _CHUNK))).ljust(count, b"\0")
             self.base, index = position, 0
         return index
 
-    def message(self, kind: str, position: int, end: int, depth: int) -> Message:
+    def message(self, kind: str, position: int, end: int, depth: int, result: Message) -> Message:
+        """Read into `result`, as a message that occurs twice is merged with its first part."""
         if depth == 0:
             raise GraphError(f"byte {position}: graphs or types are nested too deeply")
-        fields = self.schema[kind]
-        result: Message = {}
+        fields, beginning = self.schema[kind], position
         while position < end:
             place = position
             index = self.hold(position, _HEADER)
@@ -124,9 +129,10 @@ class _Decoder:
             if wire == _VARINT:
                 values = [number]
             elif inner in self.schema:
-                values = [self.message(inner, start, position, depth - 1)]
+                first_part = {} if repeated else result.get(name, {})
+                values = [self.message(inner, start, position, depth - 1, first_part)]
             elif limit is not None and size > limit:
-                values = [Skipped(size)]
+                values = [Skipped(size, functools.partial(self.pieces, start, position))]
             else:
                 index = self.hold(start, size)
                 data = self.chunk[index : index + size]
@@ -137,8 +143,47 @@ class _Decoder:
 
             if not repeated:
                 result[name] = values[0]
-            elif name not in result:
-                result[name] = values
-            elif limit is None or len(result[name]) <= limit:  # weights need not be packed
-                result[name] += values
+            elif limit is None:
+                result.setdefault(name, []).extend(values)
+            elif not isinstance(items := result.setdefault(name, []), Skipped):
+                items += values
+                if size > limit or len(items) > limit:  # weights need not be packed
+                    batches = functools.partial(self.batches, beginning, end, key >> 3, inner)
+                    result[name] = Skipped(size, batches)
         return result
+
+    def pieces(self, start: int, end: int) -> Iterator[bytes]:
+        for position in range(start, end, _CHUNK):
+            count = min(_CHUNK, end - position)
+            index = self.hold(position, count)
+            yield self.chunk[index : index + count]
+
+    def batches(self, position: int, end: int, wanted: int, kind: str) -> Iterator[list[Any]]:
+        """The items of one repeated field, in a message that has been found sound."""
+        while position < end:
+            index = self.hold(position, _HEADER)
+            key, index = _varint(self.chunk, index, self.base)
+            wire, number = key & 7, 0
+            if wire in (_VARINT, _SIZED):
+                number, index = _varint(self.chunk, index, self.base)
+            start = self.base + index
+            position = start + (number if wire == _SIZED else _WIDTHS.get(wire, 0))
+            if key >> 3 != wanted:
+                continue
+            if wire == _VARINT:
+                yield [number]
+            elif kind == "bytes":
+                yield [b"".join(self.pieces(start, position))]
+            else:
+                yield from _packed(kind, self.pieces(start, position), start)
+
+
+def _packed(kind: str, pieces: Iterator[bytes], base: int) -> Iterator[list[Any]]:
+    rest = b""
+    for piece in pieces:
+        data = rest + piece
+        whole = data.rstrip(_CONTINUED) if kind == "int" else data  # a varint may span two pieces
+        rest = data[len(whole) :]
+        if len(rest) > _HEADER:
+            raise GraphError(f"byte {base}: a number does not end; the file is damaged")
+        yield _numbers(kind, whole, base)

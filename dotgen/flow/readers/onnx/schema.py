@@ -1,7 +1,12 @@
-"""The parts of onnx.proto that dotgen reads, as plain dicts, from a file or a live ModelProto."""
+"""The parts of onnx.proto that dotgen reads, as plain dicts, from a file or a live ModelProto.
+
+The fields that are left out cannot change what a model computes: producers, documentation,
+metadata, denotations, quantisation annotations, training and the placement on devices.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ...model import MAX_DEPTH, SMALL_CONSTANT, GraphError
@@ -9,6 +14,7 @@ from .protobuf import Field, Message, Schema, Skipped, decode, text
 
 _DATA = 1024  # bytes; enough for every small constant, however it is encoded
 _STRING = 1 << 16  # some runtimes keep a whole compiled model in a string attribute
+_BATCH = 1 << 16  # bytes or numbers of a live tensor
 _DEPTH = 3 * MAX_DEPTH + 20  # graph, node and attribute for each body, then a type
 
 SCHEMA: Schema = {
@@ -31,7 +37,9 @@ SCHEMA: Schema = {
         4: Field("input", "text", True),
         5: Field("output", "text", True),
         7: Field("node", "Node", True),
+        9: Field("opset_import", "Opset", True),
         10: Field("domain", "text"),
+        11: Field("attribute_proto", "Attribute", True),
         12: Field("value_info", "ValueInfo", True),
         13: Field("overload", "text"),
     },
@@ -78,16 +86,22 @@ SCHEMA: Schema = {
         11: Field("uint64_data", "int", True, _DATA),
         13: Field("external_data", "Entry", True),
     },
-    "SparseTensor": {1: Field("values", "Tensor"), 3: Field("dims", "int", True)},
+    "SparseTensor": {
+        1: Field("values", "Tensor"),
+        2: Field("indices", "Tensor"),
+        3: Field("dims", "int", True),
+    },
     "ValueInfo": {1: Field("name", "text"), 2: Field("type", "Type")},
     "Type": {
         1: Field("tensor_type", "TensorType"),
         4: Field("sequence_type", "Container"),
         5: Field("map_type", "Map"),
+        7: Field("opaque_type", "Opaque"),
         8: Field("sparse_tensor_type", "TensorType"),
         9: Field("optional_type", "Container"),
     },
     "TensorType": {1: Field("elem_type", "int"), 2: Field("shape", "Shape")},
+    "Opaque": {1: Field("domain", "text"), 2: Field("name", "text")},
     "Container": {1: Field("elem_type", "Type")},
     "Map": {1: Field("key_type", "int"), 2: Field("value_type", "Type")},
     "Shape": {1: Field("dim", "Dimension", True)},
@@ -116,8 +130,20 @@ def _present(proto: Any, kind: str) -> list[tuple[Field, Any]]:
     fields = SCHEMA[kind]
     if kind == "Tensor" and not is_small(proto.dims):
         # ListFields would copy the weights, and so would a mere look at `raw_data`.
-        return [(f, getattr(proto, f.name)) for f in fields.values() if f.limit is None]
+        return [
+            (f, getattr(proto, f.name) if f.limit is None else _skipped(proto, f))
+            for f in fields.values()
+            if f.repeated or f.limit is None or proto.HasField(f.name)
+        ]
     return [(fields[f.number], value) for f, value in proto.ListFields() if f.number in fields]
+
+
+def _skipped(proto: Any, field: Field, size: int = 0) -> Skipped:
+    def read() -> Iterator[Any]:
+        items = getattr(proto, field.name)
+        return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+    return Skipped(size, read)
 
 
 def _copy(proto: Any, kind: str, depth: int) -> Message:
@@ -125,14 +151,19 @@ def _copy(proto: Any, kind: str, depth: int) -> Message:
         raise GraphError("graphs or types are nested too deeply")
     result: Message = {}
     for field, value in _present(proto, kind):
+        if isinstance(value, Skipped):
+            result[field.name] = value
+            continue
         items = []
         for item in value if field.repeated else [value]:
             if field.kind in SCHEMA:
                 item = _copy(item, field.kind, depth - 1)
             elif isinstance(item, bytes) and field.kind == "text":  # it is not UTF-8
                 item = text(item)
-            elif isinstance(item, bytes) and field.limit is not None and len(item) > field.limit:
-                item = Skipped(len(item))
             items.append(item)
-        result[field.name] = items if field.repeated else items[0]
+        longest = max((len(item) for item in items if isinstance(item, bytes)), default=0)
+        if field.limit is not None and longest > field.limit:
+            result[field.name] = _skipped(proto, field, longest)
+        else:
+            result[field.name] = items if field.repeated else items[0]
     return result

@@ -6,14 +6,13 @@ import re
 from collections.abc import Sequence
 
 from ...model import Op
-from ..common import nest_paths
+from ..common import NO_MODULE, nest_paths
 from .protobuf import Message
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ITEM = re.compile(rf"\s*({_STRING})\s*(?:,|$)")
 _ESCAPE = re.compile(r"""\\(['"\\])""")
 _CALLED_AGAIN = re.compile(r"(.+)_[1-9][0-9]*")
-_NO_MODULE = ("", "_empty_nn_module_stack_from_metadata_hook")  # the root, and torch's stand-in
 
 
 def node_scope(node: Message, is_call: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -22,7 +21,7 @@ def node_scope(node: Message, is_call: bool) -> tuple[tuple[str, ...], tuple[str
     if "pkg.torch.onnx.name_scopes" in facts:
         paths = _string_list(facts["pkg.torch.onnx.name_scopes"])
         classes = _string_list(facts.get("pkg.torch.onnx.class_hierarchy", ""))
-        kept = [index for index, path in enumerate(paths[:-1]) if path not in _NO_MODULE]
+        kept = [index for index, path in enumerate(paths[:-1]) if path not in ("", NO_MODULE)]
         scope = nest_paths(paths[index] for index in kept)
         if len(classes) != len(paths):
             return scope, ()

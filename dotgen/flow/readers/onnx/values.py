@@ -7,6 +7,8 @@ from typing import Any
 
 from ...model import Dim, Value
 from .. import tensors
+from ..digests import Unread, digest, note_digest, text_digest
+from .elements import tensor_digest
 from .protobuf import Message, Skipped, text
 from .schema import is_small
 
@@ -23,6 +25,7 @@ _HOLDERS = dict(enumerate((
 ), start=1))
 # fmt: on
 _INTEGER_FIELDS = {"i64": "int64_data", "u32": "uint64_data", "u64": "uint64_data"}
+_TENSOR_FIELDS = {"floats": "float_data", "ints": "int64_data", "strings": "string_data"}
 _LITERAL_DTYPES = {"f": "f32", "i": "i64", "s": "string"}
 
 
@@ -45,6 +48,9 @@ def typed_value(proto: Message) -> Value:
         key = dtype_name(proto["map_type"].get("key_type", 0)) or "?"
         item = typed_value(proto["map_type"].get("value_type", {}))
         return Value(f"map<{key}, {tensors.describe(item)}>")
+    if "opaque_type" in proto:
+        opaque = proto["opaque_type"]
+        return Value(f"opaque<{opaque.get('domain', '')}.{opaque.get('name', '')}>")
     return Value()
 
 
@@ -57,7 +63,8 @@ def _shape(tensor: Message) -> tuple[Dim, ...]:
     return tuple(size if size >= 0 else None for size in tensor.get("dims", ()))
 
 
-def tensor_value(tensor: Message) -> Value:
+def tensor_value(tensor: Message, unread: Unread | None = None) -> Value:
+    """Elements that are few but cannot be decoded get a digest. Others wait in `unread`."""
     dims = tensor.get("dims", [])
     value = Value(dtype_name(tensor.get("data_type", 0)), _shape(tensor))
     for entry in tensor.get("external_data", ()):
@@ -67,12 +74,27 @@ def tensor_value(tensor: Message) -> Value:
         elements = _elements(tensor, value.dtype)
         if elements is not None and len(elements) == (0 if 0 in dims else math.prod(dims)):
             value.data = elements if dims else elements[0]
+        else:
+            note_digest(value, tensor_digest(tensor, value.dtype))
+    elif unread:
+        unread.add(value, lambda: tensor_digest(tensor, value.dtype))
     return value
 
 
-def sparse_value(sparse: Message) -> Value:
-    dtype = dtype_name(sparse.get("values", {}).get("data_type", 0))
-    return Value(dtype, _shape(sparse), notes={"sparse": True})
+def sparse_value(sparse: Message, unread: Unread | None = None) -> Value:
+    stored = sparse.get("values", {})
+    value = Value(dtype_name(stored.get("data_type", 0)), _shape(sparse), notes={"sparse": True})
+    if is_small(stored.get("dims", [])):
+        note_digest(value, _sparse_digest(sparse, value.dtype))
+    elif unread:
+        unread.add(value, lambda: _sparse_digest(sparse, value.dtype))
+    return value
+
+
+def _sparse_digest(sparse: Message, dtype: str | None) -> str | None:
+    elements = tensor_digest(sparse.get("values", {}), dtype)
+    places = tensor_digest(sparse.get("indices", {}), "i64")
+    return elements and places and text_digest(f"{elements} {places}")
 
 
 def _elements(tensor: Message, dtype: str) -> list[Any] | None:
@@ -81,7 +103,7 @@ def _elements(tensor: Message, dtype: str) -> list[Any] | None:
         return None if isinstance(raw, Skipped) else tensors.unpack(dtype, raw)
     field = {"f32": "float_data", "f64": "double_data", "string": "string_data"}.get(dtype)
     items = tensor.get(field or _INTEGER_FIELDS.get(dtype, "int32_data"), [])
-    if any(isinstance(item, Skipped) for item in items):
+    if isinstance(items, Skipped):
         return None
     if field is None:
         return tensors.from_bits(dtype, items)
@@ -122,19 +144,43 @@ def _item(field: str, item: Any) -> Any:
     return tensors.describe(value) if value.data is None else value.data
 
 
-def constant_value(attribute: Message) -> Value | None:
+def attribute_fact(attribute: Message) -> str | None:
+    """What `attribute_value` leaves out: a tensor's type, and elements or bytes that it skips."""
+    field = holder(attribute) or ""
+    content = attribute.get(field)
+    if isinstance(content, Skipped):
+        return digest(content.read())
+    if field not in ("t", "tensors", "sparse_tensor", "sparse_tensors") or not content:
+        return None
+    facts = []
+    for item in content if isinstance(content, list) else [content]:
+        value = sparse_value(item) if field.startswith("sparse") else tensor_value(item)
+        facts.append(tensors.describe(value))
+        if value.data is None:
+            is_sparse = field.startswith("sparse")
+            facts.append((_sparse_digest if is_sparse else tensor_digest)(item, value.dtype) or "?")
+    return " ".join(facts)
+
+
+def constant_value(attribute: Message, unread: Unread) -> Value | None:
     """What a Constant node with this attribute yields, unless a caller decides that."""
     field = holder(attribute)
     if attribute.get("ref_attr_name") or field is None:
         return None
     if field == "t":
-        return tensor_value(attribute.get(field, {}))
+        return tensor_value(attribute.get(field, {}), unread)
     if field == "sparse_tensor":
-        return sparse_value(attribute.get(field, {}))
+        return sparse_value(attribute.get(field, {}), unread)
     if field in _LITERAL_DTYPES:
-        return Value(_LITERAL_DTYPES[field], (), data=attribute_value(attribute))
+        value = Value(_LITERAL_DTYPES[field], (), data=attribute_value(attribute))
+        note_digest(value, attribute_fact(attribute))
+        return value
     if field in ("floats", "ints", "strings"):
         count = len(attribute.get(field, ()))
         data = attribute_value(attribute) if is_small([count]) else None
-        return Value(_LITERAL_DTYPES[field[0]], (count,), data=data)
+        value = Value(_LITERAL_DTYPES[field[0]], (count,), data=data)
+        if data is None:
+            tensor = {_TENSOR_FIELDS[field]: attribute[field]}
+            unread.add(value, lambda: tensor_digest(tensor, value.dtype))
+        return value
     return None

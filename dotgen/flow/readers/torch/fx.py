@@ -5,12 +5,16 @@ from __future__ import annotations
 import functools
 import operator
 import re
+import types
 from dataclasses import dataclass
 from typing import Any
 
+from ...ir.equality import DEFAULTS, WEIGHTS, note_fact
 from ...ir.graph import UniqueNames
+from ...ir.weights import looks_like_weight
 from ...model import MAX_DEPTH, Function, GraphError, Op, Program, Ref, Value
-from . import places, values
+from ..digests import note_digest
+from . import opaque, places, values, writes
 
 _LIFTED = {
     "PARAMETER": "Parameter",
@@ -25,7 +29,6 @@ _PURPOSES = {
     "flex_attention": ("score_mod", "mask_mod"),
 }
 _TRACED_CONSTANT = re.compile(r"_tensor_constant\d+|lifted_tensor_\d+")
-_AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
 _ON_NODE = re.compile(r" on node '\w+'$")
 
 
@@ -44,7 +47,7 @@ def recognises(source: object) -> bool:
     return _graph_of(source) is not None
 
 
-def read(source: Any) -> Program:
+def read(source: Any, weights: bool = False) -> Program:
     if not recognises(source):
         raise GraphError(
             f"expected a torch.fx Graph, GraphModule or ExportedProgram, "
@@ -52,7 +55,10 @@ def read(source: Any) -> Program:
         )
     graphs, children = _find_graphs(source)
     paths = places.Paths(node for graph in graphs for node in graph.nodes)
-    return Program([_Reader(graph, children, paths).function() for graph in graphs])
+    readers = [_Reader(graph, children, paths, weights) for graph in graphs]
+    functions = [reader.function() for reader in readers]
+    writes.link_writes(functions, {reader.graph.name: reader.effects for reader in readers})
+    return Program(functions)
 
 
 def _graph_of(source: object) -> Any:
@@ -108,10 +114,14 @@ def _look_up(module: Any, path: str) -> tuple[Any, str]:
 class _Reader:
     """Turns one graph into one function."""
 
-    def __init__(self, graph: _Graph, children: dict[Any, str], paths: places.Paths) -> None:
+    def __init__(
+        self, graph: _Graph, children: dict[Any, str], paths: places.Paths, weights: bool
+    ) -> None:
         self.graph = graph
         self.children = children
         self.paths = paths
+        self.weights = weights  # whether to take digests of them
+        self.effects: dict[str, writes.Effects] = {}
         self.signature = getattr(graph.exported, "graph_signature", None)
         self.specs = {spec.arg.name: spec for spec in getattr(self.signature, "input_specs", ())}
         self.nodes = {node.name: node for node in graph.nodes}
@@ -156,8 +166,8 @@ class _Reader:
         example = values.example(node)
         if spec is not None and spec.kind.name in _LIFTED:
             op.type, op.role, op.name = _LIFTED[spec.kind.name], "constant", spec.target
-            if op.type == "Constant":
-                op.outputs[0].data = values.small_data(self.graph.exported.constants.get(op.name))
+            exported = self.graph.exported
+            self.contents(op, exported.constants.get(op.name, exported.state_dict.get(op.name)))
         elif spec is not None:
             op.outputs[0].scratch = spec.kind.name == "TOKEN"
         elif values.is_parameter(example) or _lifted_parameter(self.graph.module, op):
@@ -180,8 +190,21 @@ class _Reader:
             op.outputs = [Value("graph")]
         elif thing is not None and values.example(node) is None:
             op.outputs = _values(thing)
+        self.contents(op, thing)
+
+    def contents(self, op: Op, tensor: Any) -> None:
+        """torch marks its weights, so any other tensor is part of what the model computes."""
+        if not values.is_tensor(tensor):
+            return
+        value = op.outputs[0]
         if op.type == "Constant":
-            op.outputs[0].data = values.small_data(thing)
+            value.data = values.small_data(tensor)
+            is_needed = value.data is None or looks_like_weight(value)
+        else:
+            is_trained = op.type == "Parameter" or opaque.is_trained_buffer(op.name or "", tensor)
+            is_needed = self.weights or not is_trained
+        if is_needed:
+            note_digest(value, opaque.tensor_digest(tensor))
 
     def output(self, node: Any, op: Op) -> None:
         op.type, op.role, op.outputs = "Output", "output", []
@@ -225,8 +248,11 @@ class _Reader:
                 purpose = spare.claim(purposes.pop(0) if purposes else "body")
                 op.bodies[purpose] = self.children[operand]
 
-        if schema.is_mutable if schema is not None else _mutates(op, target, args, kwargs):
-            op.notes["mutates"] = True
+        self.effects[op.id] = writes.effects(op, schema, target, args)
+        if schema is not None and (defaults := _defaults(op, schema)):
+            op.notes[DEFAULTS] = defaults
+        elif node.op != "call_module" and not values.is_operator(target):
+            _note_callee(op, target)
         op.notes["code"] = _code(node, op.notes["target"], args, kwargs)
 
     def module(self, node: Any, op: Op, stack: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -242,12 +268,21 @@ class _Reader:
             op.bodies["body"] = self.children[node]
         else:
             op.attrs = {**_settings(module), **op.attrs}
+            self.note_insides(op, module)
         # compile flattens targets, so there only the class shows that the entry is this module.
         if listed or (cls == op.type and path != self.paths.clean(path)):
             return stack
         # A node that a pass inserted may carry its neighbour's stack.
         owners = [entry for entry in stack if node.target.startswith(entry[0] + ".")]
         return [*owners, (node.target, op.type)]
+
+    def note_insides(self, op: Op, module: Any) -> None:
+        """A called module is one op, so all that it holds has to be compared here."""
+        if module is not None:
+            settings, digests = opaque.module_facts(module, self.weights)
+            note_fact(op, "module", {n: fact for n, fact in settings.items() if n not in op.attrs})
+            if digests:
+                note_fact(op, WEIGHTS, digests)
 
     def operands(self, op: Op, arguments: list[tuple[str, Any]]) -> list[Any]:
         """Sort arguments into the op's inputs and attrs, and return the nodes among them."""
@@ -257,6 +292,8 @@ class _Reader:
             nodes = [(path, leaf) for path, leaf in leaves if values.is_node(leaf)]
             if not nodes or len(nodes) < len(leaves):
                 op.attrs[name] = values.literal(argument)
+                if digests := [d for _, leaf in leaves if (d := opaque.argument_digest(leaf))]:
+                    note_fact(op, name, " ".join(digests))
             found += nodes
         for _, node in found:
             if self.nodes.get(node.name) is not node:
@@ -315,21 +352,19 @@ def _settings(module: Any) -> dict[str, Any]:
     return settings
 
 
-def _mutates(op: Op, target: Any, args: Any, kwargs: Any) -> bool:
-    """Without a schema, torch's naming conventions are all there is to go by."""
-    if op.attrs.get("inplace") is True or kwargs.get("out") is not None:
-        return True
-    if op.kind == "call_module":
-        return False
-    function = getattr(target, "__code__", None)
-    if function is not None and dict(zip(function.co_varnames, args)).get("inplace") is True:
-        return True
-    if op.type.strip("_") in ("setitem", "delitem"):
-        return True
-    if _AUGMENTED.fullmatch(op.type.strip("_")):  # but `size += 1` only rebinds a number
-        return all(value.dtype is None or value.shape is not None for value in op.outputs)
-    keyword = getattr(target, "__module__", None) == "_operator"  # and_, or_, not_, is_
-    return op.type.endswith("_") and not op.type.endswith("__") and not keyword
+def _defaults(op: Op, schema: Any) -> list[str]:
+    """The attributes that only state what the schema would fill in."""
+    known = {a.name: a.default_value for a in schema.arguments if a.has_default_value()}
+    names = (name for name in op.attrs if known.get(name) is not None)
+    return [name for name in names if repr(values.literal(known[name])) == repr(op.attrs[name])]
+
+
+def _note_callee(op: Op, target: Any) -> None:
+    """A type is a bare name, which two functions with other meanings may share."""
+    name = op.notes["target"]
+    if isinstance(target, types.FunctionType) and not name.startswith("torch."):
+        name = opaque.code_digest(target)
+    note_fact(op, "callee", name)
 
 
 def _meaning(spec: Any) -> str:

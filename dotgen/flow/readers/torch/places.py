@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...model import MAX_DEPTH
-from ..common import nest_paths
+from ..common import NO_MODULE, nest_paths
 
 # torch.compile names a thing by the Python expression that reaches it from the locals or globals
 # of the compiled frame, such as L['args'][0]._modules['fc']._parameters['weight'].
@@ -52,6 +52,8 @@ def module_stack(node: Any) -> list[tuple[str, str]]:
     stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack") or {}
     modules: list[tuple[str, str]] = []
     for path, cls in stack.values():
+        if path == NO_MODULE:
+            continue
         if modules and path.startswith("G[") and _split(path)[0] != _split(modules[0][0])[0]:
             continue  # a global helper, often a function dressed as a module; export omits it too
         if isinstance(cls, type):

@@ -208,15 +208,15 @@ def _word(thing: Any) -> str:
     if callable(thing):
         return callable_name(thing)
     if isinstance(thing, (set, frozenset)):
-        return "{" + ", ".join(sorted(map(_shallow, thing))) + "}"
+        return "{" + ", ".join(sorted(map(shallow, thing))) + "}"
     if dataclasses.is_dataclass(thing):
         names = [field.name for field in dataclasses.fields(thing)]
-        fields = [f"{name}={_shallow(getattr(thing, name, None))}" for name in names]
+        fields = [f"{name}={shallow(getattr(thing, name, None))}" for name in names]
         return f"{cls.__name__}({', '.join(fields)})"
     return f"<{cls.__name__}>"
 
 
-def _shallow(thing: Any) -> str:
+def shallow(thing: Any) -> str:
     """A member of an object that `leaves` does not enter, and that may hold itself."""
     if _members(thing) is not None or dataclasses.is_dataclass(thing):
         return f"<{type(thing).__name__}>"

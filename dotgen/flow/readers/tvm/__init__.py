@@ -16,7 +16,12 @@ def recognises_json(document: dict[str, Any]) -> bool:
 
 
 def _is_executor(document: dict[str, Any]) -> bool:
-    return "arg_nodes" in document or "node_row_ptr" in document
+    """MXNet and NNVM have the same layout, but with operators for nodes and no shapes."""
+    attrs, nodes = document.get("attrs"), document["nodes"]
+    has_types = isinstance(attrs, dict) and ("dltype" in attrs or "shape" in attrs)
+    listed = nodes if isinstance(nodes, list) else []
+    is_compiled = has_types or any(isinstance(n, dict) and n.get("op") == "tvm_op" for n in listed)
+    return ("arg_nodes" in document or "node_row_ptr" in document) and is_compiled
 
 
 def _is_ir(document: dict[str, Any]) -> bool:
@@ -24,11 +29,11 @@ def _is_ir(document: dict[str, Any]) -> bool:
     return "root_index" in document or ("root" in document and "b64ndarrays" in document)
 
 
-def read_json(document: dict[str, Any]) -> Program:
+def read_json(document: dict[str, Any], weights: bool = False) -> Program:
     """Read a document that `recognises_json` accepts."""
     if _is_executor(document):
         return executor.read_document(document)
-    return ir.read_document(document)
+    return ir.read_document(document, weights)
 
 
 def recognises(source: object) -> bool:
@@ -39,11 +44,11 @@ def recognises(source: object) -> bool:
     )
 
 
-def read(source: Any) -> Program:
+def read(source: Any, weights: bool = False) -> Program:
     """Read a live object through TVM's own save_json, which is steadier than its classes."""
     try:
         text = sys.modules["tvm.ir"].save_json(source)
     except (RuntimeError, TypeError, ValueError) as error:
         cause = str(error).strip().rpartition("\n")[2]
         raise GraphError(f"TVM cannot save this {type(source).__name__}: {cause}") from error
-    return read_json(json.loads(text))
+    return read_json(json.loads(text), weights)

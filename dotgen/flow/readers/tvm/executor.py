@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ...ir.equality import note_fact
 from ...ir.graph import UniqueNames
 from ...model import Function, GraphError, Op, Program, Ref, Value
 from ..common import short_dtype
@@ -33,6 +34,10 @@ def read_document(document: dict[str, Any]) -> Program:
         )
     for index, (op, node) in enumerate(zip(ops, nodes)):
         op.inputs = _refs(node.get("inputs"), ops, f'"inputs" of node {index}')
+    if isinstance(columns, dict) and "device_index" in columns:
+        devices = _column(columns, "device_index", int)
+        for op, row in zip(ops, rows):
+            note_fact(op, "device", ", ".join(map(str, devices[row : row + len(op.outputs)])))
     heads = _refs(document.get("heads"), ops, '"heads"')
     ops.append(Op(ids.claim("output"), "Output", heads, role="output"))
     return Program([Function("main", ops)])
@@ -62,8 +67,10 @@ def _op(node: dict[str, Any], place: str, ids: UniqueNames) -> Op:
         raise GraphError(f'{place}: expected strings as "op" and "name", and an object as "attrs"')
     op = Op(ids.claim(name or kind), kind)
     op.name = name if name and name != op.id else None
-    # These are the kernel's name, hash and layouts, which change from one build to the next.
     op.notes = {key: value for key, value in attrs.items() if isinstance(value, str)}
+    # A kernel's name is numbered anew in each build. Its hash is all that tells of its attributes.
+    for key in [key for key in op.notes if key == "hash" or key.endswith("layout")]:
+        note_fact(op, key, op.notes[key])
     if kind == "null":
         op.role, op.type = (
             ("constant", "Constant") if _WEIGHT.fullmatch(name) else ("input", "Input")

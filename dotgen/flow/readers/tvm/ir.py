@@ -5,22 +5,25 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...ir.equality import note_fact
 from ...ir.graph import UniqueNames
 from ...model import CAPTURED, MAX_DEPTH, Function, Op, Program, Ref, Value
+from ..digests import Unread
 from . import values
+from .opaque import VARIABLES, node_digest
 from .table import Table
-from .values import VARIABLES
 from .walk import CONSTANTS, Region, Walk, callee_is_operand, named_kernel
 
 _TITLE = 48  # characters in the made-up type of a call to a fused function
+_QUANTISED = ("qnn.conv2d", "qnn.conv2d_transpose", "qnn.dense")
 _VALUE_STEPS, _CHARACTERS_A_STEP = 5, 16  # what an output costs of the table's allowance
 
 
-def read_document(document: dict[str, Any]) -> Program:
+def read_document(document: dict[str, Any], weights: bool) -> Program:
     table = Table(document)
-    module = _Module(table)
+    module = _Module(table, Unread(weights))
     if table.kind(table.root) == "IRModule":
-        found = _global_functions(table)
+        found = _global_functions(table, module.kernels)
     elif table.is_expression(table.root) and table.kind(table.root) != "PrimFunc":
         found = {"main": table.root}
     else:
@@ -30,10 +33,12 @@ def read_document(document: dict[str, Any]) -> Program:
     module.globals = {name: module.names.claim(name or "?") for name in found}
     for name, index in found.items():
         _Builder(module, index, Function(module.globals[name]), depth=0)
+    module.unread.read_needed(module.program)
     return module.program
 
 
-def _global_functions(table: Table) -> dict[str, int]:
+def _global_functions(table: Table, kernels: dict[str, int]) -> dict[str, int]:
+    """Those that are graphs. The others are put in `kernels`."""
     found = {}
     for key, function in table.pairs(table.child(table.root, "functions")):
         name = key if isinstance(key, str) else table.name(key)
@@ -41,6 +46,8 @@ def _global_functions(table: Table) -> dict[str, int]:
             raise table.error(function, f"the function {name!r} is defined twice")
         if table.kind(function) not in ("PrimFunc", "ExternFunc"):
             found[name] = function
+        else:
+            kernels[name] = function
     return {name: found[name] for name in sorted(found, key=lambda name: (name != "main", name))}
 
 
@@ -51,12 +58,22 @@ class _Inline(NamedTuple):
 
 
 class _Module:
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, unread: Unread) -> None:
+        self.table, self.unread = table, unread
+        self.kernels: dict[str, int] = {}  # the functions that are loops or external, by name
+        self.digests: dict[int, str] = {}
         self.program = Program()
         self.names = UniqueNames()
         self.globals: dict[str, str] = {}
         self.inlined: dict[int, _Inline] = {}
+
+    def note_kernel(self, op: Op, name: str) -> None:
+        """A kernel is not drawn, but what it does is compared."""
+        if name in self.kernels:
+            index = self.kernels[name]
+            if index not in self.digests:
+                self.digests[index] = node_digest(self.table, index)
+            note_fact(op, "kernel", self.digests[index])
 
     def inline(self, index: int, depth: int) -> _Inline:
         """Read a function that is written inside another: once, however often it is called."""
@@ -133,7 +150,9 @@ class _Builder:
                 op.type = CAPTURED
         elif kind in CONSTANTS:
             op.role, op.type = "constant", "Constant" if kind == "GenericConst" else kind
-            op.outputs = (values.constant_value(table, node),)
+            op.outputs = (values.constant_value(table, node, self.module.unread),)
+            if kind == "GlobalVar":
+                self.module.note_kernel(op, table.name(node))
             if kind == "GlobalVar" and table.name(node) in self.module.globals:
                 op.bodies["function"] = self.module.globals[table.name(node)]
         elif kind == "Call":
@@ -143,6 +162,12 @@ class _Builder:
             op.input_names = ("captured",) * len(self.walk.operands[node])
         elif kind == "TupleGetItem":
             op.attrs["index"] = table.number(node, "index")
+        elif kind == "PrimFunc":
+            note_fact(op, "kernel", node_digest(table, node))
+        elif kind == "Clause":
+            note_fact(op, "pattern", node_digest(table, table.child(node, "lhs")))
+        if device := values.device(table, table.optional(node, "virtual_device_")):
+            note_fact(op, "device", device)
         source = values.source_name(table, node)
         if source:
             op.notes["source"] = source
@@ -160,6 +185,7 @@ class _Builder:
             op.input_names = ("function",) + ("",) * (count - 1)
         elif kind == "GlobalVar":
             op.type = "@" + table.name(callee)
+            self.module.note_kernel(op, table.name(callee))
             if table.name(callee) in self.module.globals:
                 op.bodies["calls"] = self.module.globals[table.name(callee)]
         else:
@@ -167,7 +193,21 @@ class _Builder:
         kernel = named_kernel(table, node)
         if kernel is not None:
             op.attrs["func"] = table.name(kernel)
-        op.attrs.update(values.attributes(table, table.optional(node, "attrs")))
+            self.module.note_kernel(op, op.attrs["func"])
+        holder = table.optional(node, "attrs")
+        attrs = values.attributes(table, holder)
+        op.attrs.update(attrs)
+        for name, fact in values.attribute_facts(table, holder, attrs).items():
+            note_fact(op, name, fact)
+        if op.type in _QUANTISED:
+            op.input_names = (
+                "",
+                "weight",
+                "zero_point",
+                "weight zero_point",
+                "scale",
+                "weight scale",
+            )
 
     def holders(self, nodes: list[int]) -> dict[int, int]:
         """The first variable that holds each node's result. Later ones become aliases."""
@@ -218,8 +258,10 @@ class _Builder:
             )
         own = op.outputs[0] if op.outputs else Value()
         if own.dtype is None:  # a tensor may know its own type
-            own = replace(values.typed_value(table, type_node), data=own.data)
-        return (replace(own, name=name),)
+            stated = values.typed_value(table, type_node)
+            own.dtype, own.shape = stated.dtype, stated.shape
+        own.name = name
+        return (own,)
 
     def connect(self, node: int) -> None:
         op, region, operands = self.ops[node], self.walk.region[node], self.walk.operands[node]

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 from ...model import MAX_DEPTH, SMALL_CONSTANT, Dim, Value
 from .. import tensors
 from ..common import json_number, short_dtype
+from ..digests import Unread, digest, note_digest, text_digest
 from .literals import RELAX_LITERALS, RELAY_LITERALS
+from .opaque import VARIABLES, node_digest
 from .table import TYPE_FIELDS, Table
 
-VARIABLES = ("Var", "DataflowVar", "SizeVar")
 UNKNOWN = "?"  # an attribute that cannot be read with certainty
 
 _TUPLE_TYPES = ("TupleType", "TupleStructInfo")
@@ -23,6 +26,9 @@ _SHOWN_FIELDS = 4  # of a tuple's type
 
 _TENSOR_HEADER = struct.Struct("<Q16xiBBH")  # magic, reserved and device, rank, then a DLDataType
 _TENSOR_MAGIC = 0xDD5E40F096B4A13F
+_BASE64_PIECE = 1 << 16
+_LOSSY = re.compile(r"'\?'|'<\w+>'")
+_DEVICES = {1: "cpu", 2: "cuda", 4: "opencl", 7: "vulkan", 8: "metal", 10: "rocm"}
 _DTYPE_CODES = {0: "i", 1: "u", 2: "f", 4: "bf", 5: "c"}
 
 
@@ -112,25 +118,30 @@ def _int_imm(table: Table, index: int) -> int:
     return number
 
 
-def constant_value(table: Table, index: int) -> Value:
+def constant_value(table: Table, index: int, unread: Unread) -> Value:
     """The value of a tensor, shape, number or string that is written in the program."""
     kind = table.kind(index)
     if kind == "Constant" and table.is_relay:
         blob = table.number(index, "data")
         if not isinstance(table.blobs, list) or not 0 <= blob < len(table.blobs):
             raise table.error(index, f"it refers to tensor {blob}, which does not exist")
-        return _tensor(table, index, table.blobs[blob])
+        return _tensor(table, index, table.blobs[blob], unread)
     if kind == "ShapeExpr":
         sizes = plain(table, table.child(index, "values"))
         small = isinstance(sizes, list) and len(sizes) <= SMALL_CONSTANT
-        return Value("shape", data=_flat(sizes) if small else None)
+        value = Value("shape", data=_flat(sizes) if small else None)
+        if not small or UNKNOWN in value.data or _is_lossy(sizes):
+            note_digest(value, node_digest(table, table.child(index, "values")))
+        return value
     inner = index
     if kind in ("Constant", "GenericConst", "PrimValue"):
         inner = table.child(index, "data", "value")
     if table.kind(inner) == "Tensor":
-        return _tensor(table, inner, table.payload(inner))
+        return _tensor(table, inner, table.payload(inner), unread)
     value = typed_value(table, type_node(table, index))
     value.data = _flat([plain(table, inner)])[0]
+    if _is_lossy(value.data):
+        note_digest(value, node_digest(table, inner))
     return value
 
 
@@ -138,7 +149,7 @@ def _flat(items: list[Any]) -> list[Any]:
     return [UNKNOWN if isinstance(item, (list, dict)) else item for item in items]
 
 
-def _tensor(table: Table, index: int, encoded: Any) -> Value:
+def _tensor(table: Table, index: int, encoded: Any, unread: Unread) -> Value:
     raw = table.decode(index, encoded)
     start = _TENSOR_HEADER.size
     magic, rank, code, bits, lanes = _TENSOR_HEADER.unpack(raw[:start].ljust(start, b"\0"))
@@ -153,11 +164,61 @@ def _tensor(table: Table, index: int, encoded: Any) -> Value:
         value.dtype = "bool"
     elif code in _DTYPE_CODES:
         value.dtype = f"{_DTYPE_CODES[code]}{bits}" + (f"x{lanes}" if lanes != 1 else "")
-    if value.dtype and math.prod(shape) <= SMALL_CONSTANT:
-        elements = tensors.unpack(value.dtype, raw[data_start:])
-        if elements is not None and len(elements) == math.prod(shape):
-            value.data = elements if shape else elements[0]
+
+    def read() -> str:
+        found = digest(_elements(table, index, encoded, data_start))
+        return found if value.dtype else text_digest(f"{code} {bits} {lanes} {found}")
+
+    if math.prod(shape) > SMALL_CONSTANT:
+        unread.add(value, read)
+        return value
+    elements = tensors.unpack(value.dtype or "", raw[data_start:])
+    if elements is not None and len(elements) == math.prod(shape):
+        value.data = elements if shape else elements[0]
+    else:
+        note_digest(value, read())
     return value
+
+
+def _elements(table: Table, index: int, encoded: str, start: int) -> Iterator[bytes]:
+    """The header, which ends at `start`, is known to lie in the first piece."""
+    table.spend(index, len(encoded) // _BASE64_PIECE)
+    for at in range(0, len(encoded), _BASE64_PIECE):
+        piece = table.decode(index, encoded[at : at + _BASE64_PIECE], _BASE64_PIECE)
+        yield piece if at else piece[start:]
+
+
+def _is_lossy(value: Any) -> bool:
+    """Whether some of it is only `?`, or the name of a class."""
+    return _LOSSY.search(repr(value)) is not None
+
+
+def attribute_facts(table: Table, index: int | None, attrs: dict[str, Any]) -> dict[str, str]:
+    """A digest of each attribute that could not be decoded."""
+    lossy = [name for name, value in attrs.items() if _is_lossy(value)]
+    if index is None or not lossy:
+        return {}
+    if table.kind(index) == "DictAttrs":
+        return {"attributes": node_digest(table, index)}
+    facts = {}
+    for name in lossy:
+        raw = table.fields(index)[name]
+        node = table.integer(raw)
+        if node is None or not 0 <= node < len(table.nodes):
+            facts[name] = text_digest(repr(raw))
+        else:
+            facts[name] = device(table, node) or node_digest(table, node, attrs[name] == UNKNOWN)
+    return facts
+
+
+def device(table: Table, index: int | None) -> str | None:
+    """Relay's VirtualDevice: its kind, its number and a digest. None if it is unset."""
+    if index is None or table.kind(index) != "VirtualDevice":
+        return None
+    kind, number = (table.number(index, name) for name in ("device_type_int", "virtual_device_id"))
+    if kind < 0 and number < 0 and table.optional(index, "target") is None:
+        return None
+    return f"{_DEVICES.get(kind, kind)}:{number} {node_digest(table, index)}"
 
 
 def attributes(table: Table, index: int | None) -> dict[str, Any]:

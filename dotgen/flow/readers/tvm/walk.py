@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Callable
 
 from ...model import MAX_DEPTH
+from .opaque import VARIABLES
 from .table import Table
-from .values import VARIABLES
 
 # fmt: off
 CONSTANTS = (

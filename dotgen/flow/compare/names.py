@@ -1,0 +1,108 @@
+"""Where names overrule structure.
+
+To structure, two weights of one shape are alike, so exchanging them changes nothing. Their names
+tell them apart, as a module's path does for the weights inside it. But passes and exporters also
+renumber, so the names of each series have to show that they kept their meaning.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from ..ir.equality import DIGEST, compared
+from ..ir.graph import output
+from ..ir.operators import family
+from ..ir.weights import is_scalar, looks_like_weight
+from ..model import Op
+
+_SMALL_EXCHANGE = 3  # names of a series. More than this, and most of it, is a renumbering
+
+Identity = tuple[str, str]  # what sort of thing it is, and its name
+Pair = tuple[Op, Op]
+
+
+def identity(op: Op) -> Identity | None:
+    """The name by which a weight, or an op that may hold one, is known."""
+    if op.role == "constant":
+        value = output(op, 0)
+        is_weight = looks_like_weight(value) or (value.data is None and not is_scalar(value))
+        return ("", op.name or value.name or op.id) if is_weight or op.type == "Parameter" else None
+    if op.scope and op.role == "op" and (op.kind == "call_module" or family(op) == "linear"):
+        return op.type, ".".join(op.scope)
+    return None
+
+
+def namesakes(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
+    """The ops that belong together by name. Empty if the `pairs` by structure already agree."""
+    olds, news = _by_identity(old), _by_identity(new)
+    shared = {name: None for name in olds if name in news}
+    kept: Counter[Identity] = Counter()
+    crossed: Counter[Identity] = Counter()
+    renumbered: set[Identity] = set()
+    settled: set[Identity] = set()
+    for a, b in pairs:
+        was, now = identity(a), identity(b)
+        if was is None or now is None or (was not in shared and now not in shared):
+            continue
+        if was == now:
+            kept[_series(was)] += 1
+            settled.add(was)
+        elif _have_equal_elements(a, b):
+            settled.add(was)
+        elif was in shared and now in shared:
+            crossed[_series(was)] += 1
+        elif _series(was) == _series(now):  # the end of a row that has moved along
+            renumbered.add(_series(was))
+
+    unequal = {_series(name) for name in olds.keys() ^ news.keys()}  # in the names that they have
+
+    def is_trusted(name: Identity) -> bool:
+        series = _series(name)
+        if series in renumbered:
+            return False
+        is_small = crossed[series] <= _SMALL_EXCHANGE and series not in unequal
+        return not _is_serial(name) or crossed[series] <= kept[series] or is_small
+
+    trusted = [n for n in shared if is_trusted(n) and (not _is_serial(n) or _fit(olds[n], news[n]))]
+    return [] if settled.issuperset(trusted) else [(olds[name], news[name]) for name in trusted]
+
+
+def leftovers(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
+    """The constants with one name and type on both sides, which nothing has paired."""
+    kept, made = {a.id for a, _ in pairs}, {b.id for _, b in pairs}
+    free = {_name(op): op for op in new if op.role == "constant" and op.id not in made}
+    found = []
+    for op in old:
+        other = free.pop(_name(op), None) if op.role == "constant" and op.id not in kept else None
+        if other and _fit(op, other) and output(op, 0).data == output(other, 0).data:
+            found.append((op, other))
+    return found
+
+
+def _name(op: Op) -> str:
+    return op.name or output(op, 0).name or op.id
+
+
+def _by_identity(ops: list[Op]) -> dict[Identity, Op]:
+    named = [(name, op) for op in ops if (name := identity(op))]
+    counts = Counter(name for name, _ in named)
+    return {name: op for name, op in named if counts[name] == 1}
+
+
+def _series(name: Identity) -> Identity:
+    return name[0], re.sub(r"\d+", "#", name[1])
+
+
+def _is_serial(name: Identity) -> bool:
+    """`MatMul_881` and `p3` were numbered by a tool; `layers.3.weight` was not."""
+    return any(map(str.isdecimal, name[1].rpartition(".")[2]))
+
+
+def _fit(a: Op, b: Op) -> bool:
+    return a.role != "constant" or output(a, 0).shape == output(b, 0).shape
+
+
+def _have_equal_elements(a: Op, b: Op) -> bool:
+    old, new = ((value.data, compared(value).get(DIGEST)) for value in (output(a, 0), output(b, 0)))
+    return a.role == "constant" and old == new != (None, None)

@@ -1,0 +1,97 @@
+"""Tell a model's weights, whose values may differ between equal layers, from its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..model import Op, Value
+from .graph import by_ids, constant_ids, output
+from .operators import Trait, family, has
+from .spelling import word_set
+
+# Whatever its type, an operand with one of these names says what its op does.
+_SETTINGS = word_set(
+    "shape sizes scales roi indices index mask attn_mask condition then else pads axes starts "
+    "ends steps split repeats min max values depth exponent"
+)
+_QUANTISATION = ("weight scale", "weight zero_point")  # as readers name these operands
+_NARROW = ("i8", "u8", "i4", "u4", "i2", "u2")
+
+
+def is_float(value: Value) -> bool:
+    return (value.dtype or "").startswith(("f", "bf", "c"))
+
+
+def is_scalar(value: Value) -> bool:
+    if value.data is not None:
+        return not isinstance(value.data, list) or len(value.data) <= 1
+    return value.shape is not None and all(size == 1 for size in value.shape)
+
+
+def looks_like_weight(value: Value) -> bool:
+    """Going by its type alone."""
+    if is_scalar(value):
+        return False
+    if value.dtype is None:
+        return value.data is None or any(isinstance(number, float) for number in value.data)
+    return is_float(value)
+
+
+def is_part_of_weight(op: Op, slot: int, first_is_constant: bool) -> bool:
+    """Whether the operand is a quantised weight's values, scale or zero point."""
+    if first_is_constant and has(op, Trait.DEQUANTISES):
+        return True
+    return slot < len(op.input_names) and op.input_names[slot] in _QUANTISATION
+
+
+def is_weight(op: Op, slot: int, value: Value, first_is_constant: bool) -> bool:
+    """Whether this op takes the constant as a weight. `first_is_constant` is of its operands."""
+    if is_part_of_weight(op, slot, first_is_constant):
+        return True
+    name = op.input_names[slot] if slot < len(op.input_names) else ""
+    if is_scalar(value) or name in _SETTINGS or _casts_to_integers(op):
+        return False
+    if name in ("weight", "bias") or looks_like_weight(value):
+        return True
+    kind = family(op)
+    return value.dtype in _NARROW and (kind == "linear" or (kind == "gather" and slot == 0))
+
+
+def _casts_to_integers(op: Op) -> bool:
+    """What is stored as floats and used as integers is a shape or an index."""
+    wanted = op.attrs.get("to", op.attrs.get("dtype"))
+    return has(op, Trait.MAY_BE_IDLE) and str(wanted).startswith(("i", "u", "bool"))
+
+
+def weight_slots(op: Op) -> list[int]:
+    """The slots with a weight inlined."""
+    return [at for at, value in op.constants.items() if is_weight(op, at, value, 0 in op.constants)]
+
+
+def setting_ids(ops: Iterable[Op]) -> set[str]:
+    """The constants, not inlined, that some op takes as other than a weight."""
+    by_id = by_ids(ops)
+    constants = constant_ids(list(by_id.values()))
+    settings: set[str] = set()
+    used: set[str] = set()
+    for op in reversed(by_id.values()):
+        refs = {at: ref for at, ref in enumerate(op.inputs) if ref and ref[0] in constants}
+        for slot, (constant, index) in refs.items():
+            used.add(constant)
+            value = output(by_id[constant], index)
+            if op.id in constants and not has(
+                op, Trait.FILLS_SHAPE
+            ):  # a copy is what its users say
+                if op.id in settings:
+                    settings.add(constant)
+            elif not is_weight(op, slot, value, 0 in refs or 0 in op.constants):
+                settings.add(constant)
+        if op.id in constants and op.id not in used and not looks_like_weight(output(op, 0)):
+            settings.add(op.id)
+    return settings
+
+
+def weight_ids(ops: list[Op]) -> set[str]:
+    """The constants, not inlined, that are only taken as weights."""
+    constants = constant_ids(ops)
+    return constants and constants - setting_ids(ops)

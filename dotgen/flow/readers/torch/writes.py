@@ -1,0 +1,130 @@
+"""In-place writes as dataflow: who reads a tensor, or a view of it, depends on the last write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from ...ir.graph import output, padded_names
+from ...ir.operators import Trait, has, short_type
+from ...ir.spelling import word_set
+from ...model import AFTER, Function, Op
+
+_AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
+# Without a schema, these are the functions, methods and modules whose result may share the memory
+# of their first operand.
+_VIEWS = word_set(
+    "adjoint alias as_strided broadcast_to chunk contiguous cpu cuda data detach diagonal double "
+    "dsplit expand expand_as flatten float half hsplit imag moveaxis movedim narrow permute ravel "
+    "real reshape reshape_as select slice split split_with_sizes squeeze swapaxes swapdims t "
+    "tensor_split to transpose type type_as unbind unflatten unfold unsqueeze view view_as "
+    "view_as_complex view_as_real vsplit getitem getattr Identity Flatten Unflatten"
+)
+_TENSOR_ATTRIBUTES = ("T", "mT", "H", "mH", "data", "real", "imag")
+_LIST_ITEM = re.compile(r"\[\d+\]$")
+
+
+class Effects(NamedTuple):
+    """What a call does to the memory of its operands, by their slots."""
+
+    writes: Collection[int]
+    views: Collection[int]  # its result may share memory with these
+
+
+def effects(op: Op, schema: Any, target: Any, args: Any) -> Effects:
+    arguments = [_LIST_ITEM.sub("", name) for name in op.input_names]
+    if schema is not None:
+        aliased = {a.name: a.alias_info.is_write for a in schema.arguments if a.alias_info}
+        slots = [slot for slot, name in enumerate(arguments) if name in aliased]
+        returns_alias = any(result.alias_info for result in schema.returns)
+        writes = [slot for slot in slots if aliased[arguments[slot]]]
+        return Effects(writes, slots if returns_alias else ())
+    first = [slot for slot, name in enumerate(arguments) if name == arguments[0]]
+    if "out" in arguments:
+        written = [slot for slot, name in enumerate(arguments) if name == "out"]
+        return Effects(written, written)
+    if _mutates_first(op, target, args):
+        return Effects(first, first)
+    return Effects((), first if short_type(op.type).strip("_") in _VIEWS else ())
+
+
+def _mutates_first(op: Op, target: Any, args: Any) -> bool:
+    """Without a schema, torch's naming conventions are all there is to go by."""
+    if op.attrs.get("inplace") is True:
+        return True
+    if op.kind == "call_module":
+        return False
+    function = getattr(target, "__code__", None)
+    if function is not None and dict(zip(function.co_varnames, args)).get("inplace") is True:
+        return True
+    name = short_type(op.type)
+    if name.strip("_") in ("setitem", "delitem"):
+        return True
+    if _AUGMENTED.fullmatch(name.strip("_")):  # but `size += 1` only rebinds a number
+        return all(value.dtype is None or value.shape is not None for value in op.outputs)
+    keyword = getattr(target, "__module__", None) == "_operator"  # and_, or_, not_, is_
+    return name.endswith("_") and not name.endswith("__") and not keyword
+
+
+def link_writes(functions: list[Function], calls: dict[str, dict[str, Effects]]) -> None:
+    """Give each reader of written memory a further input. Bodies follow their callers."""
+    written: dict[str, list[bool]] = {}  # for each function: whether it writes to each input
+    for function in reversed(functions):
+        memory = _Memory(function)
+        for op in function.ops:
+            own = calls[function.name].get(op.id, Effects((), ()))
+            memory.add(op, own._replace(writes={*own.writes, *_written_by_bodies(op, written)}))
+        inputs = [op.id for op in function.ops if op.role == "input"]
+        written[function.name] = [op_id in memory.last_write for op_id in inputs]
+
+
+def _written_by_bodies(op: Op, written: dict[str, list[bool]]) -> list[int]:
+    """A body's inputs are the last operands of its caller."""
+    return [
+        slot
+        for body in op.bodies.values()
+        for slot, is_written in zip(
+            reversed(range(len(op.inputs))), reversed(written.get(body, ()))
+        )
+        if is_written
+    ]
+
+
+class _Memory:
+    """Each piece of memory is known by the op that made it."""
+
+    def __init__(self, function: Function) -> None:
+        self.by_id = {op.id: op for op in function.ops}
+        self.base: dict[str, str] = {}  # of each op's result
+        self.last_write: dict[str, str] = {}  # to each piece
+        self.seen: dict[str, str | None] = {}  # the last write that each op's result depends on
+
+    def add(self, op: Op, effects: Effects) -> None:
+        sources = [ref[0] if ref else op.id for ref in op.inputs]
+        bases = [self.base.get(source, source) for source in sources]
+        missed = {
+            self.last_write[base]: None
+            for source, base in zip(sources, bases)
+            if base in self.last_write and self.seen.get(source) != self.last_write[base]
+        }
+        missed = {write: None for write in missed if write not in sources}
+        if missed and not has(op, Trait.READS_ONLY_SHAPE):
+            op.input_names = [*padded_names(op), *[AFTER] * len(missed)]
+            op.inputs = [*op.inputs, *[(write, 0) for write in missed]]
+        for slot in effects.writes:
+            self.last_write[bases[slot]] = op.id
+        if effects.writes:
+            op.notes["mutates"] = True
+        shared = next(iter(effects.views), None)
+        if shared is not None and not self.is_copy(op, shared):
+            self.base[op.id] = bases[shared]
+            self.seen[op.id] = self.last_write.get(bases[shared])
+
+    def is_copy(self, op: Op, slot: int) -> bool:
+        """A cast is a view only if it changes nothing, and a size is no tensor at all."""
+        ref, result = op.inputs[slot], output(op, 0)
+        source = output(self.by_id[ref[0]], ref[1]) if ref else result
+        is_cast = has(op, Trait.MAY_BE_IDLE) and None not in (source.dtype, result.dtype)
+        is_attribute = op.type == "getattr" and op.attrs.get("arg1") not in _TENSOR_ATTRIBUTES
+        return is_attribute or (is_cast and source.dtype != result.dtype)
