@@ -54,6 +54,8 @@ def _output_and_format(args: argparse.Namespace) -> tuple[str | None, str]:
             raise UsageError("-T and --output-format disagree")
         renamed = output and re.sub(r"\.[A-Za-z]+$", "", output) + "." + args.output_format
         return renamed, args.output_format
+    if args.format == "mermaid" and output and output.lower().endswith(".md"):
+        return output, "md"
     if args.format is not None:
         return output, args.format
     if output is None or output in ("/dev/stdout", os.devnull):

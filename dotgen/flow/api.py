@@ -9,7 +9,7 @@ from . import keywords, pipeline
 from .compare.diff import Diff, compare
 from .ir.spelling import quoted
 from .model import GraphError, Program
-from .options import Options
+from .options import DECLARATIONS, Medium, Options
 from .outputs.table import FORMATS, PICTURE, Format
 from .readers.table import load, read
 from .scene.view import View
@@ -33,9 +33,13 @@ def text(source: object, format: str = "tree", **options: Any) -> str:
     "tree" goes from the results down, and "list" has a line for each op. "json" is the stored
     format that `load` reads back; it gets only the views that are asked for. "summary" is
     one screen on where the parameters, FLOPs and time are, and "csv" has those for each op.
+    "mermaid" is the picture as a flowchart.
     """
     if not isinstance(format, str) or format not in FORMATS:
         raise GraphError(f"format must be one of {', '.join(FORMATS)}, not {quoted(format)}")
+    for name in options:
+        if DECLARATIONS[name].picture_only and FORMATS[format].medium is not Medium.PICTURE:
+            raise TypeError(f"{name!r} is for pictures, and the format {format!r} is text")
     checked = Options(**options)
     return cast(str, produce(subject_of(source), FORMATS[format], checked).content)
 

@@ -32,8 +32,7 @@ def for_pictures(declared: Callable[Keywords, Options]) -> Callable[[Any], Draw[
 
 
 def for_text(declared: Callable[Keywords, Options]) -> Callable[[Any], Text[Keywords]]:
-    names = [name for name, option in DECLARATIONS.items() if not option.picture_only]
-    return functools.partial(_with_keywords, inspect.signature(declared), names)
+    return functools.partial(_with_keywords, inspect.signature(declared), list(DECLARATIONS))
 
 
 def _with_keywords(declared: inspect.Signature, names: list[str], function: Any) -> Any:

@@ -23,6 +23,16 @@ def _as_csv(view: View) -> str:
     return as_csv(view)
 
 
+def _as_mermaid(view: View) -> str:
+    from .mermaid import as_mermaid
+
+    return as_mermaid(view)
+
+
+def _as_markdown(view: View) -> str:
+    return f"```mermaid\n{_as_mermaid(view)}```\n"
+
+
 class Format(NamedTuple):
     write: Callable[[View], Graph | str]
     medium: Medium
@@ -36,11 +46,13 @@ FORMATS = {
     "json": Format(stored.as_json, Medium.DATA, "json"),
     "summary": Format(_as_summary, Medium.SUMMARY, "txt"),
     "csv": Format(_as_csv, Medium.DATA, "csv"),
+    "mermaid": Format(_as_mermaid, Medium.PICTURE, "mmd"),
 }
+_FENCED = Format(_as_markdown, Medium.PICTURE, "md")  # has only a suffix, and no name
 PICTURE = Format(graphviz.picture, Medium.PICTURE, "dot")
 
 
 def format_named(name: str) -> Format:
     """By its name or its suffix. Any other name is for Graphviz to judge."""
-    by_suffix = (format for format in FORMATS.values() if format.suffix == name)
+    by_suffix = (format for format in (*FORMATS.values(), _FENCED) if format.suffix == name)
     return FORMATS.get(name) or next(by_suffix, PICTURE)
