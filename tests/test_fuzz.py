@@ -4,6 +4,7 @@ $DOTGEN_FUZZ_ROUNDS sets the number of mutations of each file, for a long run.
 """
 
 import copy
+import gzip
 import io
 import json
 import os
@@ -12,6 +13,7 @@ import warnings
 
 import pytest
 
+from archives import PT2, members_of, zipped
 from dotgen import GraphError, flow, node_link
 from dotgen.flow.ir.files import Content
 from dotgen.flow.readers import table as readers
@@ -93,3 +95,48 @@ def test_mutations(name):
             warnings.simplefilter("ignore")
             outcomes.add(use(mutate(data, rng), original, rng))
     assert outcomes == {True, False}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_mutations_of_a_pt2():
+    members, original = members_of(PT2), flow.load(PT2)
+    documents = [name for name in members if name.endswith(("model.json", "weights_config.json"))]
+    outcomes = set()
+    for number in range(2 * ROUNDS):
+        rng = random.Random(f"pt2 {number}")
+        name = rng.choice(documents)
+        if number % 4:
+            data = zipped({**members, name: mutated_json(members[name], rng)})
+        else:  # with only the JSON in it, a change often hits the archive's own records
+            data = mutated_bytes(zipped({key: members[key] for key in documents}, 8), rng)
+        outcomes.add(use(data, original, rng))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("model", "profile"),
+    [("onnx/if_loop_legacy.onnx", "if_loop_ort"), ("torch/tiny.pt2.gz", "tiny_torch")],
+)
+def test_mutations_of_a_profile(model, profile):
+    source = flow.load(DATA / model)
+    data = gzip.decompress((DATA / f"profiles/{profile}.json.gz").read_bytes())
+    outcomes = set()
+    for number in range(2 * ROUNDS):
+        rng = random.Random(f"{profile} {number}")
+        heat = json.loads(mutated_json(data, rng))
+        try:
+            outcomes.add(bool(flow.text(source, rng.choice(["summary", "csv", "list"]), heat=heat)))
+        except GraphError as error:
+            assert "\n" not in str(error)
+            outcomes.add(False)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_mutations_of_stored_costs():
+    data = flow.text(DATA / "megengine/mlp_profile.json", "json", constants="inline").encode()
+    for number in range(2 * ROUNDS):
+        rng, document = random.Random(f"costs {number}"), json.loads(data)
+        notes = json.loads(mutated_json(json.dumps(document["notes"]), rng))
+        use(json.dumps({**document, "notes": notes}).encode(), None, rng)

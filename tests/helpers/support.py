@@ -34,6 +34,14 @@ def framework(name):
     return importlib.import_module(name)
 
 
+def tool(name):
+    """Import a script of `tools/`."""
+    spec = importlib.util.spec_from_file_location(name, ROOT / f"tools/{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def quick_and_slow(cases, quick):
     """Parameters of which all but the first `quick` are marked slow."""
     marks = [() if at < quick else pytest.mark.slow for at in range(len(cases))]

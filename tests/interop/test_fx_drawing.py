@@ -1,4 +1,3 @@
-import importlib.util
 import json
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from dotgen import GraphError, flow
 from examples import PAGES, blocks, enter_clone
 from programs import caption, tally_adds_up, viewed
-from support import ROOT, framework
+from support import framework, tool
 
 torch = framework("torch")
 
@@ -14,10 +13,7 @@ torch = framework("torch")
 @pytest.fixture(scope="module")
 def zoo():
     framework("transformers")
-    spec = importlib.util.spec_from_file_location("zoo", ROOT / "tools/zoo.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return tool("zoo")
 
 
 class Block(torch.nn.Module):

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Mapping
 
 from ..ir.formula_text import names_in
-from ..ir.graph import by_ids, output
+from ..ir.graph import by_ids, output, padded_names
 from ..ir.interface import terminals
 from ..ir.operators import operator
 from ..ir.operators_flops import flops_by, rule_of, runs_of_body
 from ..ir.operators_products import NoRule, UnknownSize
 from ..ir.spelling import WORD, clip, counted, first_of
-from ..model import Function, Op, Program, Value
+from ..model import AFTER, Function, Op, Program, Value
 from ..options import Options
 from . import units
 from .metric import Amounts, Measurement, Metric
@@ -130,7 +130,8 @@ def _of_ops(function: Function, source: str | None, missing: _Missing) -> dict[s
 def _operands(op: Op, by_id: Mapping[str, Op]) -> list[Value | None]:
     return [
         output(by_id[ref[0]], ref[1]) if ref else op.constants.get(slot)
-        for slot, ref in enumerate(op.inputs)
+        for slot, (ref, name) in enumerate(zip(op.inputs, padded_names(op)))
+        if name != AFTER
     ]
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...dot.errors import warn
 from ..ir.check import duration, expect
 from ..ir.graph import all_ops, members
-from ..model import Program
+from ..model import GraphError, Program
 from .metric import Amounts, Measurement
 
 NOTE = "costs"  # of the program
@@ -32,6 +33,14 @@ def as_note(view: Program, measured: Measurement) -> dict[str, Any]:
 def from_note(view: Program, metric: str) -> Measurement | None:
     if NOTE not in view.notes or not is_view(view):
         return None
+    try:
+        return _measurement(view, metric)
+    except GraphError as error:  # notes are free text, so this one must not keep the file shut
+        warn(f"{error}, so it is ignored")
+        return None
+
+
+def _measurement(view: Program, metric: str) -> Measurement | None:
     note = expect(view.notes[NOTE], dict, "the note of costs").get(metric)
     if note is None:
         return None

@@ -69,7 +69,7 @@ class Content:
         data = bytearray()
         for chunk in _chunks(_Rejoined(self.head, self._file), MAX_JSON_BYTES):
             data += chunk
-        return _json(data)
+        return parsed_json(data)
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -107,7 +107,7 @@ def _chunks(stream: _Rejoined, limit: int, advice: str = "") -> Iterator[bytes]:
         yield chunk
 
 
-def _json(data: bytearray) -> Any:
+def parsed_json(data: bytes | bytearray) -> Any:
     try:
         return json.loads(data, object_pairs_hook=_object)
     except GraphError:

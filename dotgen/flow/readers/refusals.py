@@ -9,8 +9,9 @@ from ..ir.files import GZIP, Content
 
 _EXPORT = (
     "which dotgen never loads; export the graph with torch.onnx.export, "
-    "or pass torch.export.export(model, args) to flow.draw in Python"
+    "or with torch.export.save(torch.export.export(model, args), 'model.pt2')"
 )
+ZIP = f"this is a zip archive with no exported program, such as a torch checkpoint, {_EXPORT}"
 _CONVERT_ONNX = (
     "which dotgen does not read; with the suffix that onnx knows it by (.textproto, .onnxtxt or "
     ".json), onnx.save(onnx.load(path), 'model.onnx') converts it"
@@ -18,7 +19,6 @@ _CONVERT_ONNX = (
 # Each pattern matches at the start of a file.
 _BINARY_KINDS = (
     (rb"\x80[\x02-\x05]|\(dp\d|c[\w.]+\n\w+\n", f"this is a pickle or checkpoint, {_EXPORT}"),
-    (rb"PK\x03\x04", f"this is a zip archive, such as a torch checkpoint, {_EXPORT}"),
     (rb'.{4}\0{4}\{"|GGUF|\x89HDF|\x93NUMPY', f"this is a checkpoint of weights, {_EXPORT}"),
     (rb"mg[be]", "this is a MegEngine model; dump its graph as JSON, as its profiler does"),
     (GZIP, "it is gzipped twice; unzip it once"),

@@ -6,7 +6,7 @@ import enum
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from ...dot.errors import warn
 from ..ir import files
@@ -39,6 +39,16 @@ class Reader(NamedTuple):
     has_weights: bool = False  # whether `read` takes `weights=True`, for digests of their values
 
 
+def _is_zip(head: bytes) -> bool:
+    return head.startswith(b"PK\x03\x04")
+
+
+def _read_pt2(file: BinaryIO, weights: bool = False) -> Program:
+    from .torch import pt2  # on use, as zipfile is slow to import
+
+    return pt2.read_file(file, weights)
+
+
 READERS = (
     Reader("dotgen", Takes.JSON, stored.recognises_json, stored.read_json, None, False),
     Reader(
@@ -47,6 +57,8 @@ READERS = (
     Reader("torch.fx", Takes.OBJECT, fx.recognises, fx.read, "torch.fx", has_weights=True),
     Reader("ONNX", Takes.FILE, onnx.recognises_file, onnx.read_file, "onnx", has_weights=True),
     Reader("ONNX", Takes.OBJECT, onnx.recognises, onnx.read, "onnx", has_weights=True),
+    # It is not complete, since the values of its constants are not read.
+    Reader(".pt2", Takes.FILE, _is_zip, _read_pt2, "torch.fx", False, has_weights=True),
     Reader("TVM", Takes.JSON, tvm.recognises_json, tvm.read_json, "tvm", has_weights=True),
     Reader("TVM", Takes.OBJECT, tvm.recognises, tvm.read, "tvm", has_weights=True),
 )
@@ -85,8 +97,9 @@ def parse(content: files.Content, weights: bool = False) -> Any:
         if reader := _reader_of(Takes.FILE, content.head):
             with content.seekable() as file:
                 return _read(reader, file, weights)
-        kinds, start = either(titles(Takes.FILE)), quoted(content.text[:_SHOWN_START])
-        unknown = f"it is neither {kinds} nor a JSON object: it starts with {start}"
+        usual, *others = titles(Takes.FILE)
+        kinds = " nor ".join([usual, "a JSON object", *others])
+        unknown = f"it is neither {kinds}: it starts with {quoted(content.text[:_SHOWN_START])}"
         raise GraphError(refusals.of_text_file(content) or unknown)
     except GraphError:
         # A file of weights may start like JSON or ONNX by chance, so it is named only now.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..ir.equality import signature, value_key
 from ..ir.graph import all_ops, by_ids, constant_ids, output
 from ..ir.operators import Trait, has
+from ..ir.weights import weight_ids
 from ..model import Op, Program, Value
 
 
@@ -38,7 +39,7 @@ class ModuleTree:
         self._by_id = {f.name: by_ids(f.ops) for f in program.functions}
         self._constants = {f.name: constant_ids(f.ops) for f in program.functions}
         self._users: dict[tuple[str, str], list[Op]] = {}
-        self._fingerprints = _fingerprints(program)
+        self._weights = {f.name: weight_ids(f.ops) for f in program.functions}
         # A function's scopes are those of only one of its callers, so the callers stand for it.
         called = {op.bodies["calls"] for op in all_ops(program) if "calls" in op.bodies}
         for at, function in enumerate(program.functions):
@@ -87,7 +88,7 @@ class ModuleTree:
         return groups
 
     def _content(self, module: Module) -> Hashable:
-        """Its ops, their constants and their wiring."""
+        """Its ops, their constants and their wiring. Bodies are equal only to themselves."""
         ops = [m for m in module.members if m.op.id not in self._constants[m.function]]
         inside = {(function, op.id): at for at, (function, op) in enumerate(ops)}
         content = []
@@ -95,25 +96,12 @@ class ModuleTree:
             operands: list[Hashable] = []
             for producer, index in filter(None, op.inputs):
                 if producer in self._constants[function]:
-                    operands.append(value_key(output(self._by_id[function][producer], index)))
+                    value = output(self._by_id[function][producer], index)
+                    operands.append(value_key(value, producer in self._weights[function]))
                 elif (function, producer) in inside:
                     operands.append((inside[function, producer], index))
                 else:
                     operands.append(None)
             where = tuple(op.scope[len(module.scope) :])
-            content.append((where, signature(op, self._fingerprints), tuple(operands)))
+            content.append((where, signature(op, {}), tuple(operands)))
         return module.type, tuple(content)
-
-
-def _fingerprints(program: Program) -> Mapping[str, Hashable]:
-    """Equal for functions with equal ops and wiring."""
-    numbers: dict[Hashable, int] = {}
-    prints: dict[str, Hashable] = {}
-    for function in reversed(program.functions[1:]):
-        position = {op.id: at for at, op in enumerate(function.ops)}
-        content = tuple(
-            (signature(op, prints), tuple(ref and (position[ref[0]], ref[1]) for ref in op.inputs))
-            for op in function.ops
-        )
-        prints[function.name] = numbers.setdefault(content, len(numbers))
-    return prints

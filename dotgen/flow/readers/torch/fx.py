@@ -14,7 +14,7 @@ from ...ir.graph import UniqueNames
 from ...ir.weights import looks_like_weight
 from ...model import MAX_DEPTH, Function, GraphError, Op, Program, Ref, Value
 from ..digests import note_digest
-from . import opaque, places, values, writes
+from . import opaque, parameters, places, values, writes
 
 _LIFTED = {
     "PARAMETER": "Parameter",
@@ -55,9 +55,12 @@ def read(source: Any, weights: bool = False) -> Program:
         )
     graphs, children = _find_graphs(source)
     paths = places.Paths(node for graph in graphs for node in graph.nodes)
-    readers = [_Reader(graph, children, paths, weights) for graph in graphs]
+    tensors = parameters.Names()
+    readers = [_Reader(graph, children, paths, tensors, weights) for graph in graphs]
     functions = [reader.function() for reader in readers]
     writes.link_writes(functions, {reader.graph.name: reader.effects for reader in readers})
+    if graphs[0].exported is not None:
+        tensors.note_exported(functions[0], graphs[0].exported.state_dict)
     return Program(functions)
 
 
@@ -115,11 +118,17 @@ class _Reader:
     """Turns one graph into one function."""
 
     def __init__(
-        self, graph: _Graph, children: dict[Any, str], paths: places.Paths, weights: bool
+        self,
+        graph: _Graph,
+        children: dict[Any, str],
+        paths: places.Paths,
+        tensors: parameters.Names,
+        weights: bool,
     ) -> None:
         self.graph = graph
         self.children = children
         self.paths = paths
+        self.tensors = tensors
         self.weights = weights  # whether to take digests of them
         self.effects: dict[str, writes.Effects] = {}
         self.signature = getattr(graph.exported, "graph_signature", None)
@@ -184,6 +193,7 @@ class _Reader:
         op.notes["code"] = f"{node.name} = self.{node.target}"
         if values.is_parameter(values.example(node) if thing is None else thing):
             op.type = "Parameter"
+            self.tensors.note_tie(op, thing)
         elif registry == "_buffers" and not _TRACED_CONSTANT.search(node.target):
             op.type = "Buffer"  # GraphModule also files the tracer's own constants as buffers
         if node in self.children:
@@ -227,6 +237,7 @@ class _Reader:
         op.type = values.callable_name(target)
         schema = getattr(target, "_schema", None) if values.is_operator(target) else None
         names = [argument.name for argument in getattr(schema, "arguments", ())]
+        names += node.meta.get("argument_names", ())  # a .pt2 has these, and no schemas
         names += [f"arg{index}" for index in range(len(names), len(args))]
         operands = self.operands(op, [*zip(names, args), *kwargs.items()])
         if isinstance(op.attrs.get("assert_msg"), str):  # export names a node in its messages
@@ -269,6 +280,7 @@ class _Reader:
         else:
             op.attrs = {**_settings(module), **op.attrs}
             self.note_insides(op, module)
+            self.tensors.note_held(op, module, node.target)
         # compile flattens targets, so there only the class shows that the entry is this module.
         if listed or (cls == op.type and path != self.paths.clean(path)):
             return stack

@@ -1,0 +1,76 @@
+"""Plain objects with as much of torch's as the fx reader looks at. It goes by their class names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class Word:
+    """A thing that is only ever printed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
+
+
+_CLASSES = {
+    name: type(name, (Word,), {"__module__": "torch"})
+    for name in ("dtype", "device", "layout", "memory_format", "SymInt", "SymFloat", "SymBool")
+}
+
+
+def word(class_name: str, text: str) -> Word:
+    made: Word = _CLASSES[class_name](text)
+    return made
+
+
+class OpOverload(Word):
+    """An operator of the dispatcher. A file does not hold its schema."""
+
+
+class Callee:
+    """A Python function or a higher-order operator."""
+
+    def __init__(self, path: str) -> None:
+        self.__module__, _, self.__name__ = path.rpartition(".")
+
+
+class ScriptObject:
+    """An instance of a custom C++ class."""
+
+
+@dataclass
+class FakeTensor:
+    shape: Sequence[int | str | None] = ()
+    dtype: str = ""
+    requires_grad: bool = False
+    device: str = ""
+    layout: str = ""
+    stride: Sequence[int | str] = ()
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    name: str
+    op: str
+    target: Any
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    meta: dict[str, Any] = field(default_factory=dict)
+    all_input_nodes = users = ()
+
+
+@dataclass(eq=False)
+class Graph:
+    nodes: Sequence[Node] = ()
+    owning_module = None
+
+
+@dataclass(eq=False)
+class GraphModule:
+    graph: Graph = field(default_factory=Graph)
+    _modules: dict[str, GraphModule] = field(default_factory=dict)
