@@ -197,8 +197,8 @@ def _sum(terms: Terms) -> Size:
     if not any(terms):
         return terms.get((), 0)
     text = ""
-    # What is added comes before what is taken away, and a number after the symbols.
-    for atoms in sorted(terms, key=lambda atoms: (terms[atoms] < 0, not atoms, atoms)):
+    # What is added comes before what is taken away, and longer products first.
+    for atoms in sorted(terms, key=lambda atoms: (terms[atoms] < 0, -len(atoms), atoms)):
         coefficient = terms[atoms]
         if abs(coefficient) > LARGEST:
             return unknown_number()
@@ -266,11 +266,12 @@ def _lowest(size: Size, least: int, steps: int) -> float:
             break
         bound += coefficient * math.prod(lows)
     # Terms may hold each other up, as in `seq - min(seq, 512)`, which shows once an atom is opened.
-    for atoms, coefficient in size.terms.items():
-        if steps and len(atoms) == 1 and atoms[0].operands:
-            rest = size - coefficient * _lone(atoms[0])
-            return max(bound, _lowest_inside(rest, coefficient, atoms[0], least, steps - 1))
-    return bound
+    closed = [atoms[0] for atoms in size.terms if len(atoms) == 1 and atoms[0].operands]
+    if not closed or not steps:
+        return bound
+    atom = max(closed, key=lambda atom: (len(atom.text), atom.text))  # it may hold the others
+    scale = size.terms[(atom,)]
+    return max(bound, _lowest_inside(size - scale * _lone(atom), scale, atom, least, steps - 1))
 
 
 def _lowest_of_atom(atom: Atom, least: int, steps: int) -> float:

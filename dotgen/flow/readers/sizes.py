@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..ir.formula_text import names_in, parse
-from ..ir.formulas import spelled
+from ..ir.formulas import spelled, symbol
 from ..ir.graph import all_ops, by_ids
 from ..ir.interface import terminals
 from ..ir.spelling import dims, quoted
@@ -52,6 +52,8 @@ def _sized(program: Program, sizes: Mapping[str, Sequence[int]]) -> Program:
             raise GraphError(f"--size: {quoted(name)} is one size, so it takes one number")
         _bind(name, inputs[name].outputs[0].shape, given, fixed)
         shaped[inputs[name].id] = tuple(given)
+    for formula, size in list(fixed.items()):
+        fixed = {**_solved(formula, size), **fixed}
 
     entry, *others = program.functions
     ops = [
@@ -63,10 +65,11 @@ def _sized(program: Program, sizes: Mapping[str, Sequence[int]]) -> Program:
     sized = replace(program, functions=[replace(entry, ops=ops), *others])
     if program.source == "onnx" and shapes.is_whole(program):
         return _inferred(program, sized, fixed)
-    for name, op in inputs.items():
-        for dim, size in zip(op.outputs[0].shape or (), shaped.get(op.id, ())):
-            if isinstance(dim, str) and isinstance(own := parse(dim, fixed), int) and own != size:
-                raise GraphError(f"--size: {quoted(name)} has the size {dim}, or {own}, not {size}")
+    # Not for ONNX, whose inputs often state a formula that holds for only one use of the model.
+    for formula, size in fixed.items():
+        own = parse(formula, {name: fixed[name] for name in fixed if name != formula})
+        if isinstance(own, int) and own != size:
+            raise GraphError(f"--size: {quoted(formula)} cannot be both {own} and {size}")
     return _substituted(sized, fixed)
 
 
@@ -84,6 +87,23 @@ def _bind(
             raise GraphError(misfit)
         if isinstance(dim, str) and fixed.setdefault(dim, size) != size:
             raise GraphError(f"--size: {quoted(dim)} cannot be both {fixed[dim]} and {size}")
+
+
+def _solved(formula: str, size: int) -> dict[str, int]:
+    """The symbol in an input's size such as `2*n + 1`, if that is a straight line."""
+    names = set(names_in(formula)) - {formula}
+    if len(names) != 1:
+        return {}
+    (name,) = names
+    offset, at_one = parse(formula, {name: 0}), parse(formula, {name: 1})
+    if not isinstance(offset, int) or not isinstance(at_one, int) or at_one == offset:
+        return {}
+    if parse(formula, {}) != symbol(name) * (at_one - offset) + offset:
+        return {}
+    solution, rest = divmod(size - offset, at_one - offset)
+    if rest or solution < 0:
+        raise GraphError(f"--size: {quoted(formula)} cannot be {size}")
+    return {name: solution}
 
 
 def _inferred(original: Program, sized: Program, fixed: dict[str, int]) -> Program:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....ir.graph import all_ops, called_from
-from ....model import Function, Op, Program
+from ....model import Function, Op, Program, Value
 from .declared import described
 from .facts import either_of
 from .walk import Run, Walk
@@ -65,17 +65,27 @@ def _neglected(run: Run) -> list[Op]:
 def _described(runs: list[Run]) -> Function:
     """The function, with what is true of its values in each of these runs."""
     function, facts = runs[0].function, runs[0].facts
+    declared = {ref for run in runs for ref in run.declared}
     ops = []
     for op in function.ops:
-        if op.id in facts and (op.role != "constant" or op.attrs):
+        if op.outputs and (op.role != "constant" or op.attrs):
             found = facts[op.id]
             if len(runs) > 1:
                 columns = zip(*[run.facts[op.id] for run in runs])
                 found = [functools.reduce(either_of, column) for column in columns]
             outputs = [
-                described(value, fact, op.role == "op") if value.name else value
-                for value, fact in zip(op.outputs, found)
+                described(value, fact, op.role == "op", (op.id, at) in declared)
+                if value.name
+                else value
+                for at, (value, fact) in enumerate(zip(op.outputs, found))
             ]
-            op = Op(**{**vars(op), "outputs": tuple(outputs)})  # thrice as quick as `replace`
+            op = _with_outputs(op, tuple(outputs))
         ops.append(op)
     return replace(function, ops=ops)
+
+
+def _with_outputs(op: Op, outputs: tuple[Value, ...]) -> Op:
+    """`replace` would take a fifth of the time of the whole pass."""
+    copy = object.__new__(Op)
+    copy.__dict__ = {**vars(op), "outputs": outputs}
+    return copy

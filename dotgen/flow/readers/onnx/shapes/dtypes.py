@@ -12,8 +12,8 @@ _STANDARD = {
     "Equal Less Greater LessOrEqual GreaterOrEqual And Or Xor Not IsInf IsNaN": "bool",
     "RegexFullMatch OptionalHasElement": "bool",
     "Shape Size NonZero ArgMax ArgMin NonMaxSuppression SequenceLength": "i64",
-    "Cast": "@to",
-    "CastLike Where": "1",
+    "Cast BitCast": "@to",
+    "CastLike": "1",
     "OneHot": "2",
     "MaxPool TopK Unique": "0 i64",
     "LayerNormalization SimplifiedLayerNormalization": "0 @stash_type|f32",
@@ -45,17 +45,17 @@ _TABLES = {
     domain: {name: [word.split("|") for word in row.split()] for name, row in by_type(rows).items()}
     for domain, rows in ((None, _STANDARD), ("com.microsoft", _FUSED))
 }
-_ALL_INPUTS_ALIKE = frozenset(["Add", "Sub", "Mul", "Div", "Min", "Max", "Concat", "MatMul"])
+# The slots that share the result's type, so that knowing one is enough.
+_ALIKE = by_type({"Add Sub Mul Div Min Max Concat MatMul": (0, 1), "Where": (1, 2)})
 
 
 def dtypes_of(call: Call) -> list[str | None]:
     """One for each output of an op that has a rule."""
     row = _TABLES[call.attrs.get("domain")].get(call.type)
     if row is None:
-        dtype = call.fact(0).dtype
-        if dtype is None and call.type in _ALL_INPUTS_ALIKE:
-            dtype = call.fact(1).dtype
-        elif call.type == "ConstantOfShape":  # the reader has noted the type of a `value`
+        first, second = _ALIKE.get(call.type, (0, 0))
+        dtype = call.fact(first).dtype or call.fact(second).dtype
+        if call.type == "ConstantOfShape":  # the reader has noted the type of a `value`
             dtype = None if "value" in call.attrs else "f32"
         return [dtype] * call.count
     if call.type == "Dropout" and call.opset < 10:  # its mask was not yet bool

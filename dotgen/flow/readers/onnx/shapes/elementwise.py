@@ -152,6 +152,7 @@ RULES: dict[str, Rule] = by_type(
         "CumSum CumProd LogCumSumExp Trilu ReverseSequence EyeLike": same_shape,
         "Scatter ScatterElements ScatterND TensorScatter": same_shape,
         "Bernoulli RandomNormalLike RandomUniformLike QuantizeLinear DequantizeLinear": same_shape,
+        "BitCast SwiGLU GeGLU": same_shape,
         "Identity": lambda call: call.fact(0),
         "Cast CastLike": _cast,
         "Clip": _clip,

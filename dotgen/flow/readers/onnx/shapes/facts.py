@@ -14,6 +14,37 @@ INTEGERS = {
     for sign in "iu"
     for bits in (8, 16, 32, 64)
 }
+# Attributes that rules compute with. Python would multiply a string or a list as readily, and
+# use up all memory doing it.
+_NUMBERS = frozenset(
+    [
+        "blocksize",
+        "group",
+        "hidden_size",
+        "k",
+        "num_heads",
+        "kv_num_heads",
+        "q_num_heads",
+        "sample_size",
+        "N",
+    ]
+)
+_NUMBER_LISTS = frozenset(
+    [
+        "axes",
+        "dilations",
+        "ends",
+        "kernel_shape",
+        "output_padding",
+        "paddings",
+        "pads",
+        "qkv_hidden_sizes",
+        "shape",
+        "split",
+        "starts",
+        "strides",
+    ]
+)
 Shape = tuple[Size, ...]
 
 
@@ -55,6 +86,13 @@ class Call:
         self.type, self.inputs, self.attrs, self.opset = op_type, inputs, attrs, opset
         self.count = count  # of outputs
         self.measured = measured  # what Shape ops have yielded, which cannot be negative
+
+    def check_attrs(self) -> None:
+        for name, value in self.attrs.items():
+            if name in _NUMBERS and not isinstance(value, int):
+                raise Unknown
+            if name in _NUMBER_LISTS and not all(isinstance(item, int) for item in value):
+                raise Unknown
 
     def has(self, slot: int) -> bool:
         return slot < len(self.inputs) and self.inputs[slot] is not None

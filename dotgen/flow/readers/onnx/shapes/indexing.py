@@ -185,7 +185,8 @@ def _split_to_sequence(call: Call) -> Fact:
     if count > MOST_ITEMS:
         return _sequence(None)
     pieces = _pieces(call, axis, [each] * count + [rest] * bool(rest))
-    if not call.has(1) and not call.attrs.get("keepdims", 1):
+    # The standard ignores `keepdims` beside a length, but torch's `unbind` relies on it.
+    if each == 1 and not call.attrs.get("keepdims", 1):
         pieces = [piece._replace(shape=replaced(shape, axis)) for piece in pieces]
     return _sequence(pieces)
 

@@ -129,9 +129,13 @@ def joined(call: Call, parts: Sequence[Fact]) -> Fact:
     if rank is None:
         raise Unknown
     shapes = [unknown_shape(rank) if part.shape is None else part.shape for part in parts]
+    # ONNX Runtime lets an empty input have any shape, and then has rules of its own.
+    has_empty = any(0 in shape for shape in shapes)
     if any(len(shape) != rank for shape in shapes):
-        raise Contradiction("its inputs differ in rank")
+        raise Unknown if has_empty else Contradiction("its inputs differ in rank")
     axis = call.axis(rank, 1)
+    if has_empty and len({replaced(shape, axis) for shape in shapes}) > 1:
+        return Fact(unknown_shape(rank))
     sizes = list(shapes[0])
     for shape in shapes[1:]:
         sizes = [

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ....ir.formulas import Size, unknown_size
+from ....ir.formulas import Formula, Size, is_known, unknown_size
+from ....ir.graph import by_ids
 from ....ir.interface import captured_slots, position, terminals
-from ....model import CAPTURED, Function, Op, Program
+from ....model import CAPTURED, Function, Op, Program, Ref
 from . import control, elementwise, fused, indexing, layers, layout
 from .declared import Declarations, is_valid
 from .dtypes import dtypes_of
@@ -20,8 +21,8 @@ RULES = {
 # A body is inferred anew for each call and for each guess at a loop. These bounds keep the work
 # in line with the size of the file, and Python's stack shallow.
 _DEEPEST_BODY = 24
-_VISITS_PER_OP = 20
-_SPARE_VISITS = 50_000
+_PASSES = 30
+_SPARE_STEPS = 200_000
 _NEWEST_OPSET = 1000  # for a program that states none
 # Rules take the standard's word for the types and lengths of attributes. A file may break it.
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -32,6 +33,7 @@ class Run(NamedTuple):
 
     function: Function
     facts: dict[str, list[Fact]]  # by op id, for each output
+    declared: set[Ref]  # the values whose shapes the file had to complete
     contradictions: dict[str, str]  # by op id
     inner: list[Run]  # of the bodies of its ops
     surely: bool  # whether the function runs whenever its owner does
@@ -40,19 +42,16 @@ class Run(NamedTuple):
 class Walk:
     def __init__(self, program: Program, fixed: Mapping[str, int]) -> None:
         self.functions = {function.name: function for function in program.functions}
-        self.ops = {f.name: {op.id: op for op in f.ops} for f in program.functions[1:]}
         entry = program.functions[0]
-        self.ops[entry.name] = {op.id: op for op in entry.ops}
         inputs = [value for op in terminals(entry.ops, "input") for value in op.outputs]
-        self.declared = Declarations(inputs, fixed)
+        self.declared = Declarations(inputs, fixed, program.notes.get("shapes") == "inferred")
         opsets = program.notes.get("opsets")
         opset = opsets.get("") if isinstance(opsets, dict) else None
         self.opset = opset if isinstance(opset, int) else _NEWEST_OPSET
-        self.costs = {
-            f.name: sum(1 + len(op.inputs) + len(op.outputs) for op in f.ops)
-            for f in program.functions
-        }
-        self.visits_left = _SPARE_VISITS + _VISITS_PER_OP * sum(self.costs.values())
+        has_bodies = len(program.functions) > 1
+        self.costs = {f.name: sum(map(_cost, f.ops)) for f in program.functions if has_bodies}
+        self.ops = {f.name: by_ids(f.ops) for f in program.functions if has_bodies}
+        self.steps_left = _SPARE_STEPS + _PASSES * sum(self.costs.values())
 
     def run(
         self,
@@ -64,28 +63,31 @@ class Walk:
         trusts_file: bool = True,
     ) -> Run:
         """`given` has facts by input id. `attrs` come from a local function's caller."""
-        run = Run(function, {}, {}, [], surely)
-        facts = run.facts
+        run = Run(function, {}, set(), {}, [], surely)
+        facts, declared = run.facts, self.declared
         measured: set[Size] = set()
+        answers: dict[Hashable, list[Fact]] = {}  # layers repeat, so most questions do too
         for op in function.ops:
-            if op.role == "output":
-                continue
             if op.role == "op" or (op.role == "constant" and op.attrs and attrs is not None):
-                inputs = [ref and _output(facts.get(ref[0], ()), ref[1]) for ref in op.inputs]
-                call = Call(op.type, inputs, op.attrs, len(op.outputs), self.opset, measured)
-                found = self._results(op, call, run, attrs, depth)
-            elif op.id in given:
+                inputs = [ref and _output(facts[ref[0]], ref[1]) for ref in op.inputs]
+                question = (op.type, op.attrs and repr(op.attrs) or "", len(op.outputs), *inputs)
+                found = None if op.bodies else answers.get(question)
+                if found is None:
+                    call = Call(op.type, inputs, op.attrs, len(op.outputs), self.opset, measured)
+                    found = self._results(op, call, run, attrs, depth)
+                    found += [NOTHING] * (len(op.outputs) - len(found))
+                    if not op.bodies and all(map(_is_definite, found)):
+                        answers[question] = found
+            elif op.id in given and len(op.outputs) == 1:
                 found = [given[op.id]]
             else:
-                facts[op.id] = [self.declared.fact(value) for value in op.outputs]
+                facts[op.id] = [*map(declared.fact, op.outputs)]
                 continue
-            found = found + [NOTHING] * (len(op.outputs) - len(found))
-            facts[op.id] = [
-                self.declared.completed(fact, value)
-                if trusts_file
-                else fact._replace(dtype=fact.dtype or self.declared.fact(value).dtype)
-                for fact, value in zip(found, op.outputs)
-            ]
+            complete = declared.completed if trusts_file else declared.typed
+            done = facts[op.id] = [*map(complete, found, op.outputs)]
+            if done != found:
+                pairs = enumerate(zip(done, found))
+                run.declared.update((op.id, at) for at, (a, b) in pairs if a.shape != b.shape)
         return run
 
     def alone(self, function: Function) -> Run:
@@ -105,6 +107,7 @@ class Walk:
             if rule is None:
                 return []
             dtypes = dtypes_of(call)
+            call.check_attrs()
             found = rule(call)
             results = [found] if isinstance(found, Fact) else found
             results += [NOTHING] * (len(dtypes) - len(results))
@@ -125,8 +128,8 @@ class Walk:
 
         def body(purpose: str, arguments: list[Fact], *, surely: bool = False) -> list[Fact]:
             function = self.functions[op.bodies[purpose]]
-            self.visits_left -= self.costs[function.name] + len(outer)
-            if depth >= _DEEPEST_BODY or self.visits_left < 0:
+            self.steps_left -= self.costs[function.name] + len(outer)
+            if depth >= _DEEPEST_BODY or self.steps_left < 0:
                 raise Unknown
             given = {end.id: fact for end, fact in zip(_ends(function, "input"), arguments)}
             if any(inner.type == CAPTURED for inner in function.ops):
@@ -139,9 +142,7 @@ class Walk:
                 function, given, passed, depth + 1, surely, trusts_file
             )
             refs = [end.inputs[0] if end.inputs else None for end in _ends(function, "output")]
-            return [
-                _output(inner.facts.get(ref[0], ()), ref[1]) if ref else NOTHING for ref in refs
-            ]
+            return [_output(inner.facts[ref[0]], ref[1]) if ref else NOTHING for ref in refs]
 
         if "calls" in op.bodies:
             results = body("calls", [fact or NOTHING for fact in call.inputs], surely=True)
@@ -153,9 +154,21 @@ class Walk:
         return [_checked(fact, None) for fact in results]
 
 
-def _output(facts: Any, index: int) -> Fact:
-    fact: Fact = facts[index] if index < len(facts) else NOTHING
-    return fact
+def _cost(op: Op) -> int:
+    """Roughly the steps that its rule takes."""
+    attrs = sum(len(value) if isinstance(value, (list, str)) else 1 for value in op.attrs.values())
+    return 1 + len(op.inputs) + len(op.outputs) + attrs
+
+
+def _is_definite(fact: Fact) -> bool:
+    """Whether another op may share it. Two unknown sizes must never pass for the same one."""
+    if fact.shape is None or not all(map(is_known, fact.shape)):
+        return False
+    return not fact.items or all(is_known(x) for x in fact.items if isinstance(x, Formula))
+
+
+def _output(facts: Sequence[Fact], index: int) -> Fact:
+    return facts[index] if index < len(facts) else NOTHING
 
 
 def _ends(function: Function, role: str) -> list[Op]:
