@@ -29,7 +29,7 @@ def as_array(data):
 
 @pytest.mark.parametrize(("stores_inputs", "share"), [(False, 0.75), (True, 0.85)])
 def test_node_tests(node_tests, stores_inputs, share):
-    """Many take axes and shapes as inputs, so the rules only show their work if those are stored."""
+    """Many take axes and shapes as inputs, which only a stored value lets a rule follow."""
     total = full = 0
     for case in node_tests:
         model = onnx.ModelProto()

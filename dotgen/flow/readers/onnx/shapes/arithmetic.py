@@ -116,6 +116,8 @@ def _modulo(call: Call, a: Any, b: Any) -> Any:
 
 
 def _power(call: Call, a: Any, b: Any) -> Any:
+    if b == 0.5 and _is_number(a) and a >= 0:  # the side of a square of patches
+        return math.sqrt(a) if math.sqrt(a).is_integer() else None
     if not _is_number(b) or not 0 <= b <= _HIGHEST_POWER or b != int(b):
         return None
     if isinstance(a, float):
