@@ -2,6 +2,7 @@
 
     pip install -r tools/frameworks.txt
     python tools/benchmark_models.py [--dot PROGRAM ...] [--only pictures|growth]
+    python tools/benchmark_models.py --summary minilm.onnx
 
 Times are CPU seconds, Graphviz's included. Most of the run is spent waiting for the baselines.
 """
@@ -12,6 +13,7 @@ import argparse
 import functools
 import gc
 import math
+import os
 import resource
 import subprocess
 import sys
@@ -203,11 +205,55 @@ def growth(folder: Path) -> None:
     compare(f"Reading and diffing: {size}", "s", *diffs)
 
 
+ONNX_TOOL = """
+import sys, numpy, onnx_tool
+path, *names = sys.argv[1:]
+onnx_tool.model_profile(path, dict.fromkeys(names, numpy.ones((1, 128), numpy.int64)))
+"""
+
+
+def whole_process(arguments: list[str], cache: str) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak megabytes of one run of Python."""
+    # Both programs keep their bytecode, as installed ones do.
+    env = {**os.environ, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    command, start = [sys.executable, *arguments], time.perf_counter()
+    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.DEVNULL) as child:
+        _, status, used = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
+
+
+def summary(path: Path, rounds: int = 7) -> None:
+    """Of a text model whose inputs are all token ids, at 1 × 128. The two programs take turns."""
+    inputs = [op.id for op in flow.load(path).functions[0].ops if op.role == "input"]
+    ours = [
+        "-m",
+        "dotgen",
+        str(path),
+        "-T",
+        "summary",
+        *(f"--size={name}=1,128" for name in inputs),
+    ]
+    theirs = ["-c", ONNX_TOOL, str(path), *inputs]
+    with tempfile.TemporaryDirectory() as cache:
+        runs = [(whole_process(ours, cache), whole_process(theirs, cache)) for _ in range(rounds)]
+    row("Whole process", "dotgen", "onnx-tool", "Ratio")
+    row(*["---"] * 4)
+    for at, name in enumerate(["Wall seconds", "CPU seconds", "Peak memory, MB"]):
+        own, other = (min(run[side][at] for run in runs) for side in (0, 1))
+        row(name, f"{own:.3g}", f"{other:.3g}", f"{other / own:.1f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--dot", action="append", metavar="PROGRAM", help="default: dot")
     parser.add_argument("--only", choices=("pictures", "growth"))
+    parser.add_argument("--summary", type=Path, metavar="ONNX", help="only this, beside onnx-tool")
     args = parser.parse_args()
+    if args.summary:
+        summary(args.summary.resolve())
+        return
     if args.only != "pictures":
         with tempfile.TemporaryDirectory() as folder:
             growth(Path(folder))

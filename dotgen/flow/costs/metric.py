@@ -36,7 +36,8 @@ class Measurement(NamedTuple):
 
 
 class Metric(NamedTuple):
-    measure: Callable[[Program, Options], Measurement | None]  # None where it does not apply
+    # Gives None where it does not apply. One that is measured along with another has none.
+    measure: Callable[[Program, Options], Measurement | None] | None
     paints: Callable[[Options], bool]  # whether the options ask to colour boxes by it
     line: Callable[[float], str]  # an amount on a box: "time: 1.250ms"
     tick: Callable[[float], str]  # an amount in the legend: "1.25ms"

@@ -97,11 +97,13 @@ def _sum(amounts: Mapping[str, float], ids: Sequence[str]) -> Cost:
 
 def measure(program: Program, options: Options) -> Costs:
     costs = Costs(is_of_view=stored.is_view(program))
-    given = {} if options.heat is None else heat.measure(program, options.heat)
+    given = weights.measure(program)
+    if options.heat is not None:
+        given.update(heat.measure(program, options.heat))
     for name, metric in METRICS.items():
         if metric.is_count and (kept := stored.from_note(program, name)):
             costs.add(name, kept)
-        elif measured := given.get(name) or metric.measure(program, options):
+        elif measured := given.get(name) or (metric.measure and metric.measure(program, options)):
             costs.add(name, measured._replace(amounts=_by_member(program, measured.amounts)))
         if name in costs.totals and costs.painted is None and metric.paints(options):
             costs.painted = name

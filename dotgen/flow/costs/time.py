@@ -28,7 +28,7 @@ SECONDS = Metric(
 )
 # The user's own numbers, which are never in the source and have no unit.
 HEAT = Metric(
-    measure=lambda program, options: None,
+    measure=None,
     paints=lambda options: True,
     line=lambda heat: f"heat: {heat:.4g}",
     tick=lambda heat: f"{heat:.3g}",

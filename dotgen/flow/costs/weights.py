@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..ir.graph import all_ops, by_ids, constant_ids
@@ -14,7 +13,6 @@ from ..ir.operators_flops import is_parameter, packed_weights, takes_quantised_b
 from ..ir.operators_products import UnknownSize, fixed
 from ..ir.spelling import counted
 from ..model import Function, Op, Program, Value
-from ..options import Options
 from . import units
 from .metric import Amounts, Measurement, Metric
 from .stored import is_view
@@ -50,7 +48,7 @@ def _weights(program: Program) -> list[Weight] | None:
                 elif not is_marked and _is_weight(value, user, program.source):
                     weight = _weight(value, place, packed_weights(user, slot))
                     found[function.name, constant.id, index] = weight
-        for op in function.ops:
+        for op in (op for op in function.ops if op.kind == "call_module"):
             for name, value in _held_by_module(op):
                 found.setdefault(name, _weight(value, (function.name, op.id)))
     return list(found.values()) if found or not is_marked else None
@@ -82,7 +80,7 @@ def _only_inspects(op: Op) -> bool:
 
 def _held_by_module(op: Op) -> Iterator[tuple[str, Value]]:
     """A torch module that is called as a whole notes its parameters as `name: [dtype, *shape]`."""
-    held = op.notes.get("parameters") if op.kind == "call_module" else None
+    held = op.notes.get("parameters")
     for name, facts in held.items() if isinstance(held, dict) else ():
         yield name, Value(str(facts[0]), facts[1:]) if facts and type(facts) is list else Value()
 
@@ -114,26 +112,30 @@ def _weight(value: Value, user: tuple[str, str], packed: int | None = None) -> W
     return Weight(user, packed if packed and packed > 0 else elements, storage)
 
 
-def _measure(
-    amount_of: Callable[[Weight], int | None], program: Program, options: Options
-) -> Measurement | None:
+def measure(program: Program) -> dict[str, Measurement]:
+    """Both metrics, from one search for the weights."""
     weights = _weights(program)
     if weights is None:
-        return None
+        return {}
+    return {
+        "params": _summed(program, [(weight.user, weight.params) for weight in weights]),
+        "bytes": _summed(program, [(weight.user, weight.bytes) for weight in weights]),
+    }
+
+
+def _summed(program: Program, parts: list[tuple[tuple[str, str], int | None]]) -> Measurement:
     amounts: Amounts = {f.name: {op.id: 0 for op in f.ops} for f in program.functions}
-    lacking = [weight for weight in weights if amount_of(weight) is None]
-    for weight in weights:
-        function, op_id = weight.user
-        amounts[function][op_id] += amount_of(weight) or 0
-    for weight in lacking:
-        function, op_id = weight.user
+    for (function, op_id), amount in parts:
+        amounts[function][op_id] += amount or 0
+    lacking = [user for user, amount in parts if amount is None]
+    for function, op_id in lacking:
         amounts[function].pop(op_id, None)
     gaps = [f"{counted(len(lacking), 'weight')} of unknown size"] if lacking else []
     return Measurement(amounts, gaps=gaps)
 
 
 PARAMS = Metric(
-    measure=functools.partial(_measure, lambda weight: weight.params),
+    measure=None,
     paints=lambda options: options.color_by == "params",
     line=lambda params: f"{units.count(params)} params",
     tick=units.count,
@@ -141,7 +143,7 @@ PARAMS = Metric(
     is_count=True,
 )
 BYTES = Metric(
-    measure=functools.partial(_measure, lambda weight: weight.bytes),
+    measure=None,
     paints=lambda options: False,
     line=lambda size: f"{units.size(size)} of weights",
     tick=units.size,
