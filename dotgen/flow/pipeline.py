@@ -6,8 +6,9 @@ from ..dot.errors import warn
 from .compare import places
 from .compare.diff import Diff, compare
 from .compare.merge import merged
+from .costs.pools import scoped_by_pools
 from .costs.table import Costs, measure
-from .fold.overview import fold_scopes, overview
+from .fold.overview import MOST_BOXES, fold_scopes, overview
 from .ir.graph import all_ops
 from .ir.scopes import common_scope
 from .model import Program
@@ -25,11 +26,23 @@ def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
     program, focused = _selected(subject, options)
     if medium is Medium.SUMMARY:
         return View(program, costs, options)
+    if medium is Medium.PICTURE and (boxes := _by_timed_module(program, costs, options)):
+        return View(boxes, costs, options)
     if medium is not Medium.DATA and options.detail != "full" and not focused:
         program = hide.hide_asserts(program)
     program = _without_constants(program, options, medium, focused, _heated(costs))
     program = _folded(program, options, medium)
     return View(program, costs, options)
+
+
+def _by_timed_module(program: Program, costs: Costs, options: Options) -> Program | None:
+    """If that is what the heat tells apart, nothing else was asked for, and they are few enough."""
+    is_free = options.fold is None and options.constants is None and not options.focus
+    if not (costs.pools and is_free) or costs.is_of_view:
+        return None
+    program = constants.inline_constants(hide.hide_asserts(program), _heated(costs))
+    boxes = fold_scopes(scoped_by_pools(program, costs), 1)
+    return boxes if len(list(all_ops(boxes))) <= MOST_BOXES else None
 
 
 def _sized(subject: Program | Diff, options: Options) -> Program | Diff:

@@ -159,7 +159,7 @@ def labels(shown):
 @pytest.mark.parametrize("spelling", ["layers.{}", "/layers/{}"])
 def test_numbers_by_module_path(spelling):
     heat = {spelling.format(n): n + 1 for n in range(4)}
-    found = labels(scene(transformer(4), heat=heat, fold=1))
+    found = labels(scene(transformer(4), heat=heat))
     assert all(found[f"layers.{n}"].count(f"heat: {n + 1} ({n + 1}0%)") for n in range(4))
     assert not any("with" in text for text in found.values())
 

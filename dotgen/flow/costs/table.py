@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..ir.findings import findings
 from ..ir.graph import members
 from ..ir.scopes import path_of
 from ..model import GraphError, Op, Program
@@ -77,7 +78,9 @@ class Costs:
         if not self.pools:
             return []
         held = Counter(self.pools.get((function, op_id)) for op_id in members(op))
-        depth = len(path_of(op.scope)) if op.contents and op.kind == "module" else math.inf
+        # A module's own box may lack some glue, which folding has moved to its users.
+        is_whole = op.contents and op.kind == "module" and findings(op).parts == 1
+        depth = len(path_of(op.scope)) if is_whole else math.inf
         return [
             p for p, n in held.items() if p and len(p.path) < depth and (n < len(p.ops) or n == 1)
         ]

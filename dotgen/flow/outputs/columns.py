@@ -12,7 +12,7 @@ COLUMNS = 100  # of a screen
 _GAP, _CONTINUED = "  ", "    "
 _WIDEST_COLUMN = 60  # longer cells stick out, so that one long name does not pad every line
 _WHEN_TIGHT = (24, 18)  # the same for the first columns of a table that is too wide
-_BETWEEN_ITEMS = re.compile(r"(?<=,) | (?=\{)")
+_BETWEEN_ITEMS = re.compile(r"(?<=,) ")
 
 
 def width(text: str) -> int:

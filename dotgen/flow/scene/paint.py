@@ -39,9 +39,8 @@ def look_of(op: Op, context: Context, is_diff: bool, highest: float) -> Look:
         )
     elif painted and (op.role == "op" or options.labels != "card"):
         amount = context.cost(painted, op).amount
-        if pools := context.costs.split_pools(context.home, op):  # the module's colour
-            amount = min(highest, amount or sum(pool.amount for pool in pools))
-        look = _by_cost(amount, highest, options)
+        is_untold = not amount and context.costs.split_pools(context.home, op)
+        look = _by_cost(None if is_untold else amount, highest, options)
     elif options.color_by == "kind":
         look = _by_kind(op)
     else:

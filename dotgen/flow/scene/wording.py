@@ -12,7 +12,7 @@ from ..ir.equality import COMPARED, DEFAULTS, WEIGHTS
 from ..ir.findings import Change, Difference, findings
 from ..ir.graph import output
 from ..ir.operators import Trait, has, is_commutative, operator
-from ..ir.scopes import scope_name
+from ..ir.scopes import name_range, scope_name
 from ..ir.spelling import (
     DETAIL,
     SHORT_NAME,
@@ -298,7 +298,8 @@ def painted_text(op: Op, context: Context) -> str:
     if cost.amount == 0 and METRICS[name].is_count:
         return METRICS[name].unknown if cost.unknown else ""
     if pools := context.costs.split_pools(context.home, op):
-        module = clip(".".join(pools[0].path) or "the model", SHORT_NAME)
+        first, last = (".".join(pool.path) or "the model" for pool in (pools[0], pools[-1]))
+        module = clip(name_range(first, last), SHORT_NAME)
         return (
             f"{cost_text(name, cost)}, with the rest of {module}"
             if cost.amount
