@@ -14,7 +14,10 @@ from support import ROOT, find_dot
 SHELL = [block for page in PAGES for block in blocks(page, "sh") if "python -m dotgen" in block]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+PYTHON = [p for p in PAGES if any("import torch" not in block for block in blocks(p, "python"))]
+
+
+@pytest.mark.parametrize("page", PYTHON, ids=lambda p: p.name)
 def test_python_examples(page, tmp_path, monkeypatch, drawn):
     enter_clone(tmp_path, monkeypatch)
     namespace = {}
@@ -36,7 +39,10 @@ def test_shell_examples(block, tmp_path, monkeypatch):
     enter_clone(tmp_path, monkeypatch)
     script = block.replace("python ", shlex.quote(sys.executable) + " ")
     printed = subprocess.check_output(["sh", "-ec", script])
-    assert printed.startswith(b"@main(") == ("-T " in block)
+    if "-T summary" in block and "--diff" not in block:
+        assert any(printed.decode() in blocks(page, "text") for page in PAGES)
+    else:
+        assert printed.startswith(b"@main(") == ("-T " in block)
     assert all(b"<svg" in (tmp_path / name).read_bytes() for name in pictures)
 
 

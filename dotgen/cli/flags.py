@@ -21,6 +21,7 @@ _EXAMPLES = """\
 examples:
   dotgen model.onnx -o model.svg                      a picture; hover over it for details
   dotgen model.onnx -T list                           text, which needs no Graphviz
+  dotgen model.onnx -T summary                        where the parameters and FLOPs are
   dotgen model.onnx --scope layers.0 -o block.svg     one module
   dotgen model.onnx --focus 'softmax*' --depth 3 -T tree
   dotgen after.json --diff before.json -o pass.svg    what a pass changed

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from dotgen import GraphError, flow
-from examples import PAGES, blocks, enter_clone
+from examples import blocks, enter_clone
 from programs import caption, tally_adds_up, viewed
-from support import framework, tool
+from support import ROOT, framework, tool
 
 torch = framework("torch")
 
@@ -123,7 +123,7 @@ def test_overviews_of_real_architectures(model, form, expected, zoo, drawn):
 
 def test_the_torch_example_in_the_docs(tmp_path, monkeypatch, dot):
     enter_clone(tmp_path, monkeypatch)
-    (block,) = [b for page in PAGES for b in blocks(page, "python") if "import torch" in b]
+    (block,) = [b for b in blocks(ROOT / "docs/models.md", "python") if "import torch" in b]
     exec(block, {})
     assert b"layer_norm" in (tmp_path / "layer.svg").read_bytes()
     assert "layer_norm" in flow.text(tmp_path / "layer.json")

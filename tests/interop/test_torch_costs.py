@@ -5,8 +5,9 @@ import io
 import pytest
 
 from dotgen import GraphError, flow
+from examples import blocks, enter_clone
 from sheets import column, total
-from support import framework, tool
+from support import ROOT, framework, tool
 
 torch = framework("torch")
 nn = torch.nn
@@ -263,3 +264,22 @@ def test_a_checkpoint_is_refused_with_the_line_that_exports_it(tmp_path):
     torch.save(nn.Linear(2, 2).state_dict(), tmp_path / "model.pt2")
     with pytest.raises(GraphError, match=r"checkpoint.*torch\.export\.save\(torch\.export\.export"):
         flow.load(tmp_path / "model.pt2")
+
+
+@pytest.mark.filterwarnings("error:heat")
+def test_the_recipes_in_the_docs(tmp_path, monkeypatch, capsys, dot):
+    framework("onnxruntime")
+    enter_clone(tmp_path, monkeypatch)
+    namespace = {}
+    for block in blocks(ROOT / "docs/costs.md", "python"):
+        exec(block, namespace)
+    printed = capsys.readouterr().out
+    assert "288 params · 1.15 kB of weights · 2.05k FLOPs" in printed
+    assert " a run" in printed
+    assert b"time: " in (tmp_path / "time.svg").read_bytes()
+    for name, operator in [
+        ("captured", b"linear"),
+        ("forward", b"addmm"),
+        ("backward", b"threshold"),
+    ]:
+        assert operator in (tmp_path / f"{name}.svg").read_bytes()
