@@ -12,7 +12,7 @@ from .model import GraphError, Program
 from .options import DECLARATIONS, Medium, Options
 from .outputs.table import FORMATS, PICTURE, Format
 from .readers.table import load, read
-from .scene.view import View
+from .scene.view import Rendering, View
 
 
 @keywords.for_pictures(Options)
@@ -61,7 +61,10 @@ def subject_of(source: object) -> Program | Diff:
     return source if isinstance(source, Diff) else load(source)
 
 
-def produce(subject: Program | Diff, format: Format, options: Options) -> Product:
+def produce(
+    subject: Program | Diff, format: Format, options: Options, rendering: Rendering | None = None
+) -> Product:
     """The one way from a checked program to an output, for Python, `dump` and the command line."""
     view = pipeline.view(subject, options, format.medium)
+    view.rendering = rendering
     return Product(format.write(view), view)

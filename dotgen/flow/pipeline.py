@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 from ..dot.errors import warn
 from .compare import places
 from .compare.diff import Diff, compare
@@ -9,12 +12,12 @@ from .compare.merge import merged
 from .costs.pools import scoped_by_pools
 from .costs.table import Costs, measure
 from .fold.overview import MOST_BOXES, fold_scopes, overview
-from .ir.graph import all_ops
+from .ir.graph import all_ops, constant_ids
 from .ir.scopes import common_scope
 from .model import Program
 from .options import Medium, Options, checked_sizes
 from .readers.table import load
-from .scene.view import View
+from .scene.view import Origin, View
 from .views import constants, hide, select
 
 
@@ -26,13 +29,29 @@ def view(subject: Program | Diff, options: Options, medium: Medium) -> View:
     program, focused = _selected(subject, options)
     if medium is Medium.SUMMARY:
         return View(program, costs, options)
+    origin = Origin(program, partial(_view_of_part, costs, options, None))
     if medium is Medium.PICTURE and (boxes := _by_timed_module(program, costs, options)):
-        return View(boxes, costs, options)
+        return View(boxes, costs, options, origin=origin)
+    return View(_shown(program, costs, options, medium, focused), costs, options, origin=origin)
+
+
+def _shown(
+    program: Program, costs: Costs, options: Options, medium: Medium, focused: set[str]
+) -> Program:
     if medium is not Medium.DATA and options.detail != "full" and not focused:
         program = hide.hide_asserts(program)
     program = _without_constants(program, options, medium, focused, _heated(costs))
-    program = _folded(program, options, medium)
-    return View(program, costs, options)
+    return _folded(program, options, medium)
+
+
+def _view_of_part(
+    costs: Costs, options: Options, diff: Diff | None, part: Program, is_flat: bool
+) -> View:
+    """A flat one has all its ops in focus, so that each gets a box."""
+    options = replace(options, fold="none" if is_flat else "auto")
+    ops = part.functions[0].ops
+    focused = {op.id for op in ops} - constant_ids(ops) if is_flat else set()
+    return View(_shown(part, costs, options, Medium.PICTURE, focused), costs, options, diff)
 
 
 def _by_timed_module(program: Program, costs: Costs, options: Options) -> Program | None:
@@ -69,9 +88,13 @@ def _view_of_diff(diff: Diff, options: Options, medium: Medium) -> View:
     costs = measure(program, options)
     program, focused = _selected(program, options)
     apart = _heated(costs) | places.changes_to_keep_apart(program, is_picture)
-    program = _without_constants(program, options, medium, focused, apart)
-    program = places.cut_out(program, fold=options.fold != "none", bounded=is_picture)
-    return View(program, costs, options, diff)
+    shown = _without_constants(program, options, medium, focused, apart)
+
+    def of_places(fold: bool, bounded: bool = False) -> View:
+        return View(places.cut_out(shown, fold=fold, bounded=bounded), costs, options, diff)
+
+    origin = Origin(program, partial(_view_of_part, costs, options, diff), of_places)
+    return replace(of_places(options.fold != "none", is_picture), origin=origin)
 
 
 def _selected(program: Program, options: Options) -> tuple[Program, set[str]]:

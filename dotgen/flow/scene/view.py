@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..compare.diff import Diff
 from ..costs.table import Cost, Costs
@@ -10,6 +12,23 @@ from ..ir.findings import home
 from ..ir.graph import by_ids, used_refs
 from ..model import Function, Op, Program
 from ..options import Options
+
+
+class Origin(NamedTuple):
+    """What a picture was made from, for an output that goes on to open its boxes."""
+
+    program: Program  # after the selection, with every op by itself. Of a diff, both sides in one
+    part: Callable[[Program, bool], View]  # the picture of a cut of it; if True, op by op
+    places: Callable[[bool], View] | None = None  # all of a diff's; if True, equal ones once
+
+
+class Rendering(NamedTuple):
+    """For an output that runs Graphviz itself."""
+
+    engine: str = "dot"
+    timeout: float | None = None
+    attrs: Sequence[tuple[str, str]] = ()  # of each graph
+    report: Callable[[str], None] = lambda step: None  # is told what is being done
 
 
 @dataclass
@@ -20,6 +39,8 @@ class View:
     costs: Costs
     options: Options
     diff: Diff | None = None
+    origin: Origin | None = None
+    rendering: Rendering | None = None
 
 
 class Context:
