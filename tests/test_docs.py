@@ -11,7 +11,8 @@ from dotgen.cli.flags import parser
 from examples import PAGES, blocks, enter_clone
 from support import ROOT, find_dot
 
-SHELL = [block for page in PAGES for block in blocks(page, "sh") if "python -m dotgen" in block]
+RUNS_DOTGEN = re.compile(r"python -m dotgen|import dotgen")
+SHELL = [block for page in PAGES for block in blocks(page, "sh") if RUNS_DOTGEN.search(block)]
 
 
 PYTHON = [p for p in PAGES if any("import torch" not in block for block in blocks(p, "python"))]

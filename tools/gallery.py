@@ -54,6 +54,15 @@ def architecture() -> Graph:
     return graph
 
 
+def readme_example() -> Graph:
+    """Run the README's first example, up to where it saves."""
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    names: dict[str, Graph] = {}
+    exec(text.split("```python\n")[1].split("g.save(")[0], names)
+    names["g"].attrs(dpi=144, pad=0.1)
+    return names["g"]
+
+
 def pictures() -> dict[str, Graph]:
     from torch.fx.experimental.optimization import fuse
 
@@ -62,6 +71,7 @@ def pictures() -> dict[str, Graph]:
     fused = zoo.traced(fuse(resnet), inputs)
     profile = DATA / "megengine/mlp_profile.json"
     return {
+        "writer": readme_example(),
         "overview": flow.draw(zoo.decomposed(*zoo.llama(32))),
         "block": flow.draw(traced, scope="layer2.0"),
         "diff": flow.draw(flow.diff(traced, fused), scope="layer2"),

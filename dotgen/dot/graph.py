@@ -73,6 +73,7 @@ class Graph(Builder):
         speller = self._node_speller
         node.attrs = speller.pack(speller.merged(unpack(node.attrs), attrs))
         node.form, node.label = label or (TEXT, caption(key, node.name))
+        self._store.undeclared.pop(node, None)  # or a later `node` would undo this in silence
 
     def remove_node(self, key: Hashable, /) -> None:
         """Remove a node, with its edges and its place in ranks."""

@@ -107,7 +107,7 @@ class Builder:
         """Put nodes on one rank: "same", or the first or last ("min", "source", "max", "sink")."""
         word = one_of(RANK_KINDS, "kind", kind)
         for key in keys:
-            if _is_many(key):
+            if _is_many(key) and not any(key is known for known in self._store.nodes):
                 raise GraphError(f"rank takes one key for each argument: write rank(*{brief(key)})")
             if isinstance(key, Builder):
                 raise GraphError(f"{brief(key)} cannot be the key of a node")
@@ -119,7 +119,7 @@ class Builder:
         """Add a box with a title, and return it so that anything can be put inside."""
         store = self._store
         scope = self._inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
-        index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1
+        index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1  # two entries each
         title = drawn_text(scope.attrs.get("label", ""))
         scope.border = Border(store.unique_name(cluster_name(title, serial)), TEXT, None, (), index)
         # Besides the Cluster itself, lhead and ltail take "cluster_1" for the first, and so on.

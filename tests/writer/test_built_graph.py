@@ -159,3 +159,11 @@ def test_view_opens_an_svg_that_finds_its_images(dot, tmp_path, monkeypatch):
         g.view()
     with urllib.request.urlopen(*opened) as file:
         assert re.findall('<image xlink:href="([^"]*)', file.read().decode()) == [str(icon)]
+
+
+def test_adding_an_updated_node_does_not_lose_the_update():
+    g = Graph(implicit_nodes=True)
+    g.edge("a", "b")
+    g.update_node("a", color="red")
+    with pytest.raises(GraphError, match="already exists"):
+        g.node("a")
