@@ -10,7 +10,7 @@ from .markup import TEXT
 from .names import cluster_name
 from .ranks import RANK_KINDS
 from .slips import report
-from .store import AWAITED, Border, Node, Scope, caption, check_key
+from .store import AWAITED, Border, Node, Scope, caption, key_text
 from .verify import port_meant
 
 TYPE_CHECKING = False
@@ -50,13 +50,13 @@ class Builder:
             form, label = store.labels.prepare(label)
         packed = self._node_speller.packed(attrs) if attrs else ()
         try:
-            node = store.nodes.get(key)
+            is_new = key not in store.nodes
         except TypeError:
             raise _unhashable(key) from None
-        if node is None:
+        if is_new:
             node = store.nodes[key] = Node(store.name_for(key), form, label, packed, self._index)
             self._scope.members.append(node)
-        elif node in store.undeclared:
+        elif (node := store.nodes[key]) in store.undeclared:
             store.declare(node, self._index)
             node.form, node.label, node.attrs = form, label, packed
         else:
@@ -68,27 +68,31 @@ class Builder:
         self, tail: Hashable, head: Hashable, /, label: object = None, **attrs: object
     ) -> None:
         """Add an edge. Each end is a node's key, a `Port` or a `Cluster`, and may come later."""
-        store = self._store
         if label is not None and (type(label) is not str or len(label) > SHORT_LABEL):
             label, attrs = None, {"label": label, **attrs}
         packed = self._edge_speller.packed(attrs) if attrs else ()
-        ports = None
+        store, ports = self._store, None
         try:
-            is_plain = type(tail) is str and type(head) is str  # quicker than isinstance
-            if not is_plain and (isinstance(tail, Port) or isinstance(head, Port)):
+            # Most ends are a str, and that test is quicker than isinstance.
+            if (type(tail) is not str or type(head) is not str) and (
+                isinstance(tail, Port) or isinstance(head, Port)
+            ):
                 start = tail if isinstance(tail, Port) else Port(tail)
                 end = head if isinstance(head, Port) else Port(head)
                 tail, head = start.key, end.key
                 ports = (start.name, start.compass, end.name, end.compass)
                 ports = store.edge_ports.setdefault(ports, ports)
-            first, second = store.nodes.get(tail), store.nodes.get(head)
+            store.edges.extend(
+                (store.nodes[tail], store.nodes[head], label, packed, ports, self._index)
+            )
+            return
         except TypeError:
             raise _unhashable((tail, head)) from None
-        if first is None or second is None:
-            self._check_end(tail)
-            self._check_end(head)
-            first, second = first or self._end(tail), second or self._end(head)
-        store.edges += (first, second, label, packed, ports, self._index)
+        except KeyError:  # an end is new, or is a cluster
+            pass
+        self._check_end(tail)
+        self._check_end(head)
+        store.edges.extend((self._end(tail), self._end(head), label, packed, ports, self._index))
 
     def edges(self, pairs: Iterable[Iterable[Hashable]], /, **attrs: object) -> None:
         """Add an edge for each (tail, head), all with the same attributes, or else add none."""
@@ -173,14 +177,14 @@ class Builder:
             if not isinstance(key, Cluster) or key._border not in store.clusters:
                 raise GraphError(f"{brief(key)} is not a node or a Cluster of this graph")
             return
-        check_key(key)
+        key_text(key)
         if self._implicit_nodes and (is_slip_reported or store.check):
             meant = port_meant(store, key)
             if meant:
                 report(f"{brief(key)} makes a new node; did you mean {meant}?", store.check)
 
     def _end(self, key: Hashable) -> Node:
-        if isinstance(key, Cluster) and key._border:
+        if isinstance(key, Cluster) and key._border and key not in self._store.nodes:
             self._store.joined.add(key._border)
             return key._border
         return self._store.mention(key, self._index if self._implicit_nodes else AWAITED)

@@ -115,8 +115,7 @@ class Store:
                 return key
             if readable_name(key) == key:
                 return token(key)
-        check_key(key)
-        return self.unique_name(readable_name(text_of(key)))
+        return self.unique_name(str(key) if type(key) is int else readable_name(key_text(key)))
 
     def unique_name(self, text: str) -> str:
         """A token that no node or cluster has: fdp takes a node for the cluster of its name."""
@@ -200,17 +199,19 @@ def each_edge(slots: list[Any]) -> Iterator[Edge]:
     return zip(items, items, items, items, items, items)
 
 
-def check_key(key: Hashable) -> None:
-    """Refuse what cannot be the key of a new node."""
+def key_text(key: Hashable) -> str:
+    """The text of a new node's key. Refuse what cannot be one."""
     if key is None or isinstance(key, Port):
         raise GraphError(f"{brief(key)} cannot be the key of a node")
-    if type(key) is not str or len(key) > MAX_NAME:
-        drawable(text_of(key))  # refuses too many lines
+    text = text_of(key)
+    if len(text) > MAX_NAME:
+        drawable(text)  # refuses too many lines
+    return text
 
 
 def caption(key: Hashable, name: str) -> Caption | None:
     """The label that a node needs to show its key, or None if its name does that."""
-    if key is name:
+    if key is name or (type(key) is int and name.isdigit()):
         return None
     text = text_of(key)
     return None if text == unquoted(name) and is_ordinary(text) else Caption(text)

@@ -83,7 +83,7 @@ class HtmlSpeller:
             first = content[0] if isinstance(content, (list, tuple)) and content else content
             if isinstance(first, Text) and first.align and attrs.get("align") is None:
                 attrs = {**attrs, "align": first.align}  # <BR> aligns lines only with one another
-        return f"<TD{self._attributes('cell', attrs, body)}>{body}</TD>"
+        return f"<TD{self._attributes('cell', attrs, body) if attrs else ''}>{body}</TD>"
 
     def content(self, content: object, depth: int) -> str:
         """What a cell holds."""
