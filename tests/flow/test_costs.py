@@ -8,6 +8,7 @@ import pytest
 from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
 from dotgen.flow.costs import units
+from dotgen.flow.ir.operators import short_type
 from programs import f32, op, program, scene, transformer
 from sheets import column, total
 from support import DATA
@@ -105,13 +106,20 @@ def test_flops(type, shapes, result, attrs, multiply_adds):
 
 @pytest.mark.parametrize(
     ("type", "attrs"),
-    [("Mystery", {}), ("Relu", {"domain": "acme"}), ("MoE", MICROSOFT), ("Conv", {})],
+    [
+        ("Mystery", {}),
+        ("Relu", {"domain": "acme"}),
+        ("MoE", MICROSOFT),
+        ("Conv", {}),
+        ("aten.bilinear.default", {}),
+        ("aten._sparse_mm.default", {}),
+    ],
 )
 def test_an_unknown_or_misused_operator_makes_the_total_partial(type, attrs):
     source = single("MatMul", [(2, 3), (3, 4)], (2, 4))
     source.functions[0].ops.append(op("z", type, "y", attrs=attrs))
     assert column(source, "flops")["z"] is None
-    assert f"≥ 48 FLOPs · not counted: 1 op of unknown cost ({type})" in caption(source)
+    assert f"≥ 48 FLOPs · not counted: 1 op of unknown cost ({short_type(type)})" in caption(source)
 
 
 def test_sizes_beyond_belief_are_unknown():
@@ -214,3 +222,8 @@ def test_a_stored_view_keeps_its_counts(options):
 )
 def test_units(amount, text):
     assert units.count(amount) == text
+
+
+def test_a_diff_is_not_coloured_by_cost():
+    with pytest.raises(GraphError, match="a diff is coloured by what changed"):
+        flow.draw(flow.diff(transformer(1), transformer(2)), color_by="params")

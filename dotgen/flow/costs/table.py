@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..ir.findings import findings
-from ..ir.graph import members
+from ..ir.graph import all_ops, members
 from ..ir.scopes import path_of
 from ..model import GraphError, Op, Program
 from ..options import Options
@@ -99,6 +99,8 @@ def _sum(amounts: Mapping[str, float], ids: Sequence[str]) -> Cost:
 
 
 def measure(program: Program, options: Options) -> Costs:
+    if options.color_by in METRICS and any(op.change for op in all_ops(program)):
+        raise GraphError(f"a diff is coloured by what changed, not by {options.color_by}")
     costs = Costs(is_of_view=stored.is_view(program))
     given = weights.measure(program)
     if options.heat is not None:

@@ -20,7 +20,8 @@ _RULES: dict[str, Rule] = {
     "matmul mm bmm mv dot vdot inner linear nondynamicallyquantizablelinear dense batchmatmul "
     "linalgmatmul intmm scaledmm weightint8packmm gemm fusedgemm qgemm gemmfastgelu fusedmatmul "
     "matmulinteger matmulintegertofloat dynamicquantizematmul qlinearmatmul matmulnbits "
-    "matmulbnb4 matrixmul batchedmatrixmul contribdensepack": products.matrix_product,
+    "matmulbnb4 matmulinteger16 transposematmul fusedmatmulactivation gemmfloat8 "
+    "matrixmul batchedmatrixmul contribdensepack": products.matrix_product,
     "addmm addbmm baddbmm addmmactivation": products.product_from(1),
     "groupedmm": products.product_from(0),
     "tensordot": products.contraction,
@@ -29,6 +30,7 @@ _RULES: dict[str, Rule] = {
     "convolutionforward convbiasforward contribconv2dnchwc": products.convolution,
     "qlinearconv": partial(products.convolution, slot=3),
     "convtranspose convtranspose1d convtranspose2d convtranspose3d "
+    "convtransposewithdynamicpads "
     "conv1dtranspose conv2dtranspose conv3dtranspose": products.transposed_convolution,
     "convolutionbackwarddata": products.convolution_of_gradient,
     "convolutionbackward": products.convolution_backward,
@@ -65,17 +67,20 @@ _SELF_COUNTED = re.compile(r"Convolution(3D)?(Forward|Backward\w+)|(Batched)?Mat
 
 # Operators that make no products, although their family does not show it.
 _FREE = re.compile(
-    r".*embed(ding|layernormalization).*|.*quantizelinear|qlinear(add|mul|where)|upsample.*|"
+    r"(?!word).*embed(ding|layernorm).*|.*quantizelinear|upsampl.*|maxunpool.*|"
+    r"qlinear(add|mul|where|concat|leakyrelu|sigmoid)|(ge|swi)glu|expm1|log1p|logcumsumexp|i?rfft|"
+    r"(un)?pack|(un)?fold|.*shrink|softmin|channelshuffle|circularpad[123]d|relativepositionbias|"
     r"a?(sin|cos|tan)h?|is(inf|nan)|bit(shift|cast)|random.*|bernoulli|multinomial|.*window|"
     r"sequence(at|construct|empty|erase|insert|length)|optional.*|.*(space|depth)to(space|depth)|"
     r"castlike|compress|constant|cumprod|det|dft|stft|eyelike|gridsample|affinegrid|hardmax|"
-    r"nonmaxsuppression|nonzero|onehot|range|resize|reversesequence|roialign|shrink|softsign|"
+    r"nonmaxsuppression|nonzero|onehot|range|resize|reversesequence|roialign|softsign|"
     r"trilu|unique|col2im|centercroppad|melweightmatrix|.*loss|reorder(input|output)|memcpy.*|"
     r"(zero|reflection|replication|constant)pad[123]d|pixel(un)?shuffle|nop|.*fakequant.*"
 )
 # Operators that do make products, although their family does not show it.
 _HIDES_PRODUCTS = re.compile(
-    r".*(transformer|moe|multidot|matrixpower|cdist|addmv|vecdot|groupedmm|packmm|local).*"
+    r".*(transformer|moe|multidot|matrix(power|exp)|cdist|addmv|vecdot|packmm|local).*|"
+    r"(bi|tri)linear|.*(sparse.*|add|foreach|grouped)mm|h?sp?mm"
 )
 _KNOWN_DOMAINS = ("", "com.microsoft", "com.microsoft.nchwc", "com.ms.internal.nhwc")
 _TORCH_OWN = ("aten.", "prims.", "torch.", "operator.", "math.", "quantized_decomposed.")
