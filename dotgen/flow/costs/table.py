@@ -102,7 +102,7 @@ def measure(program: Program, options: Options) -> Costs:
     if options.color_by in METRICS and any(op.change for op in all_ops(program)):
         raise GraphError(f"a diff is coloured by what changed, not by {options.color_by}")
     costs = Costs(is_of_view=stored.is_view(program))
-    given = weights.measure(program)
+    given = {} if costs.is_of_view else weights.measure(program)  # a view may have lost some
     if options.heat is not None:
         given.update(heat.measure(program, options.heat))
     for name, metric in METRICS.items():

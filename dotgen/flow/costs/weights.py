@@ -15,7 +15,6 @@ from ..ir.spelling import counted
 from ..model import Function, Op, Program, Value
 from . import units
 from .metric import Amounts, Measurement, Metric
-from .stored import is_view
 
 _BITS = re.compile(r"(?:b?f|[iuc]|qu?int|Quantized[A-Za-z]*)([0-9]{1,3})")
 _FLOAT_OR_QUANTISED = re.compile(r"b?f[0-9]|c[0-9]|[iu](2|4|8|16)$|qu?int|Quantized")
@@ -31,11 +30,9 @@ class Weight(NamedTuple):
 
 
 def _weights(program: Program) -> list[Weight] | None:
-    """None if the source does not tell its weights from its inputs, or a view has taken them."""
-    if is_view(program):
-        return None
-    is_marked = (program.source or "").startswith("torch") or any(
-        op.role == "constant" and is_parameter(op) for op in all_ops(program)
+    """None if the source does not tell its weights from its inputs."""
+    is_marked = (program.source or "").startswith("torch") or (
+        program.source is None and any(map(is_parameter, all_ops(program)))
     )
     found: dict[object, Weight] = {}
     for function in program.functions:

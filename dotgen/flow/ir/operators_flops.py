@@ -165,8 +165,8 @@ def runs_of_body(op: Op, purpose: str) -> int | None:
 
 
 def is_parameter(op: Op) -> bool:
-    """Whether torch marks this constant as one."""
-    return op.type == "Parameter"
+    """Whether torch marks it as one."""
+    return op.type == "Parameter" and op.role == "constant"
 
 
 def takes_quantised_bias(op: Op) -> bool:

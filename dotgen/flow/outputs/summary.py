@@ -169,7 +169,9 @@ def _costliest(summary: Summary) -> list[str]:
 
 def _remarks(summary: Summary, view: View) -> Iterator[str]:
     if "params" not in summary.totals:
-        yield "Params are unknown: this graph does not tell its weights from its other inputs."
+        is_stored = view.costs.is_of_view
+        cause = "was stored without its weights" if is_stored else "does not mark its weights"
+        yield f"Params are unknown: this graph {cause}."
     for metric in ("params", "flops"):
         for gap in view.costs.gaps(metric):
             yield from _wrapped(f"Not counted in {_HEADINGS[metric]}: {gap}")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..ir.equality import signature, value_key
 from ..ir.graph import all_ops, by_ids, constant_ids, output
 from ..ir.operators import Trait, has
-from ..ir.weights import weight_ids
+from ..ir.weights import is_float, weight_ids
 from ..model import Op, Program, Value
 
 
@@ -64,7 +64,7 @@ class ModuleTree:
         module.own.append(member)
 
     def result(self, module: Module) -> Value:
-        """The last value whose data is used outside. Sizes and masks count only if that is all."""
+        """The last value whose data is used outside. Floats go before sizes, masks and copies."""
         inside = {(function, op.id) for function, op in module.members}
         found = [
             output(op, ref[1])
@@ -73,7 +73,7 @@ class ModuleTree:
             if (function, user.id) not in inside and not has(user, Trait.READS_ONLY_SHAPE)
             for ref in sorted({ref for ref in user.inputs if ref and ref[0] == op.id})[::-1]
         ]
-        data = [value for value in found if not (value.dtype or "").startswith(("i", "bool", "S"))]
+        data = [value for value in found if is_float(value)]
         return (data or found or [Value()])[-1]
 
     def repeats(self, modules: Sequence[Module]) -> list[list[Module]]:
