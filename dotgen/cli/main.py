@@ -19,6 +19,7 @@ from ..flow.options import DECLARATIONS, Medium, Options
 from ..flow.outputs.table import PICTURE, format_named
 from ..flow.readers import table as readers
 from ..flow.scene.captions import drawn_counts
+from ..flow.scene.view import Rendering
 from . import streams
 from .flags import UsageError, flag_of, parser
 from .job import Job, job_of
@@ -77,8 +78,9 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
     options = Options(**given)
     if args.exit_code and options.selects:
         warn("--exit-code counts every change, selected or not")
-    with naming(name):
-        content, view = produce(subject, format, options)
+    with _advising(name), streams.elapsed_time("working") as report, naming(name):
+        rendering = Rendering(args.engine, args.timeout, args.G, report)
+        content, view = produce(subject, format, options, rendering)
     data = content.encode() if isinstance(content, str) else _rendered(content, args, job)
     streams.write(job.output, data)
     if view.program.source == "megengine" and format.medium in (Medium.PICTURE, Medium.TEXT):
@@ -105,9 +107,15 @@ def _rendered(graph: Graph, args: argparse.Namespace, job: Job) -> bytes:
     graph.node_defaults(**dict(args.N))
     graph.edge_defaults(**dict(args.E))
     name = streams.name_of(job.input)
+    with _advising(name), streams.elapsed_time(), naming(name):
+        return graph.render(job.format, engine=args.engine, timeout=args.timeout)
+
+
+@contextlib.contextmanager
+def _advising(name: str) -> Iterator[None]:
+    """Say what to do if layout takes too long."""
     try:
-        with streams.elapsed_time(), naming(name):
-            return graph.render(job.format, engine=args.engine, timeout=args.timeout)
+        yield
     except GraphvizNotFound:
         raise
     except RenderError as error:

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..dot import GraphError
 from ..dot.files import write_file
@@ -52,14 +52,18 @@ def write(path: str | None, content: bytes) -> None:
 
 
 @contextlib.contextmanager
-def elapsed_time() -> Iterator[None]:
-    """On a terminal, show that a long layout is still going."""
+def elapsed_time(step: str = "laying out") -> Iterator[Callable[[str], None]]:
+    """On a terminal, show that long work is still going. It can be told of each new step."""
     done, start = threading.Event(), time.monotonic()
+
+    def report(new_step: str) -> None:
+        nonlocal step
+        step = new_step
 
     def tick() -> None:
         line = ""
         while not done.wait(1):
-            line = f"dotgen: laying out, {time.monotonic() - start:.0f} s"
+            line = f"dotgen: {step}, {time.monotonic() - start:.0f} s".ljust(len(line))
             print("\r" + line, end="", file=sys.stderr, flush=True)
         if line:
             print("\r" + " " * len(line) + "\r", end="", file=sys.stderr, flush=True)
@@ -68,7 +72,7 @@ def elapsed_time() -> Iterator[None]:
     if sys.stderr.isatty():
         ticker.start()
     try:
-        yield
+        yield report
     finally:
         done.set()
         if ticker.is_alive():

@@ -33,7 +33,7 @@ def text(source: object, format: str = "tree", **options: Any) -> str:
     "tree" goes from the results down, and "list" has a line for each op. "json" is the stored
     format that `load` reads back; it gets only the views that are asked for. "summary" is
     one screen on where the parameters, FLOPs and time are, and "csv" has those for each op.
-    "mermaid" is the picture as a flowchart.
+    "mermaid" is the picture as a flowchart, and "html" a page to explore, which needs Graphviz.
     """
     if not isinstance(format, str) or format not in FORMATS:
         raise GraphError(f"format must be one of {', '.join(FORMATS)}, not {quoted(format)}")

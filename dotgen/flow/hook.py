@@ -13,7 +13,8 @@ from ..dot import GraphvizNotFound, RenderError
 from ..dot.errors import warn
 from .api import produce, subject_of
 from .options import Options
-from .outputs.table import format_named
+from .outputs.table import PICTURE, format_named
+from .scene.view import Rendering
 
 if TYPE_CHECKING:  # imported on use, as every run of the command line would wait for them
     from logging import Logger
@@ -61,15 +62,20 @@ def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
     if detail := os.environ.get("DOTGEN_DUMP_DETAIL"):
         options = {**options, "detail": detail}
     format = format_named(name)
-    content = produce(subject_of(source), format, Options(**options)).content
-    if isinstance(content, str):
-        return format.suffix, content.encode()
+    subject, checked, content = subject_of(source), Options(**options), None
     try:
+        content = produce(subject, format, checked, Rendering(timeout=_TIMEOUT)).content
+        if isinstance(content, str):
+            return format.suffix, content.encode()
         return _safe(name.partition(":")[0]), content.render(name, timeout=_TIMEOUT)
-    except GraphvizNotFound:
+    except GraphvizNotFound as error:
+        if content is None:
+            _warn(f"dotgen dumps DOT text instead of {name}: {error}")
         _log().info("Graphviz is not installed, so the dump is DOT text")
     except RenderError as error:
         _warn(f"dotgen dumps DOT text instead of {name}: {error}")
+    if content is None:  # a page runs Graphviz as it is written
+        content = produce(subject, PICTURE, checked).content
     return "dot", str(content).encode()
 
 

@@ -33,13 +33,19 @@ def _as_markdown(view: View) -> str:
     return f"```mermaid\n{_as_mermaid(view)}```\n"
 
 
+def _as_html(view: View) -> str:
+    from .page.document import as_html
+
+    return as_html(view)
+
+
 class Format(NamedTuple):
     write: Callable[[View], Graph | str]
     medium: Medium
     suffix: str  # of its files
 
 
-# These are text, and need no Graphviz. Of two with one suffix, the first is what it asks for.
+# These are text, and only the page needs Graphviz. A suffix asks for the first that has it.
 FORMATS = {
     "tree": Format(terminal.as_tree, Medium.TEXT, "txt"),
     "list": Format(terminal.as_list, Medium.TEXT, "txt"),
@@ -47,6 +53,7 @@ FORMATS = {
     "summary": Format(_as_summary, Medium.SUMMARY, "txt"),
     "csv": Format(_as_csv, Medium.DATA, "csv"),
     "mermaid": Format(_as_mermaid, Medium.PICTURE, "mmd"),
+    "html": Format(_as_html, Medium.PICTURE, "html"),
 }
 _FENCED = Format(_as_markdown, Medium.PICTURE, "md")  # has only a suffix, and no name
 PICTURE = Format(graphviz.picture, Medium.PICTURE, "dot")
