@@ -33,7 +33,7 @@ def test_python_examples(page, tmp_path, monkeypatch, drawn):
 @pytest.mark.parametrize("block", SHELL, ids=range(len(SHELL)))
 def test_shell_examples(block, tmp_path, monkeypatch):
     pictures = re.findall(r"-o (\S+\.svg)", block)
-    if pictures:
+    if pictures or ".html" in block:
         find_dot()
     else:
         monkeypatch.setenv("GRAPHVIZ_DOT", "not-needed")

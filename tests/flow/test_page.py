@@ -130,6 +130,7 @@ def test_the_limit_holds_for_a_diff(monkeypatch):
     assert sum("boxes" in view for view in views) == 2 < len(views)
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_program_that_was_stored_folded(tmp_path):
     (tmp_path / "folded.json").write_text(flow.text(GPT2, "json", fold="auto"), "utf-8")
     data = page(tmp_path / "folded.json")

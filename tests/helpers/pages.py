@@ -44,7 +44,7 @@ def check_page(data, program):
     for function in program.functions:
         constants, by_id = constant_ids(function.ops), {op.id: op for op in function.ops}
         for op in function.ops:
-            if op.id not in constants and not has(op, Trait.ASSERTS_METADATA):
+            if op.id not in constants and op.role != "cut" and not has(op, Trait.ASSERTS_METADATA):
                 assert numbers[id(op)] in alone, op.id
             wires |= {(numbers[id(by_id[ref[0]])], numbers[id(op)]) for ref in op.inputs if ref}
 

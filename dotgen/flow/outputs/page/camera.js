@@ -72,8 +72,8 @@ const camera = (() => {
   }
 
   /** Bring a box, given by its centre and size, into sight. */
-  function reveal([x, y, width, height]) {
-    const wanted = scale < LEGIBLE ? READABLE : scale;
+  function reveal([x, y, width, height], mayZoom) {
+    const wanted = mayZoom && scale < LEGIBLE ? READABLE : scale;
     const moved = [
       [x, width],
       [y, height],

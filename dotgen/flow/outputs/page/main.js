@@ -110,7 +110,8 @@ function show() {
   picture.mark(selected);
   fillPanel(current, view.boxes?.[selected[0]]);
   if (selected.length) picture.reveal(selected[0]);
-  if (focused.isConnected) return;
+  const wasOnStage = focused === stage || focused === document.body;
+  if (!previous || (focused.isConnected && !(wasOnStage && view !== previous))) return;
 
   // What had the focus is gone. Give it to its successor, or to the box that we came out of.
   const label = focused.closest(".chooser") && focused.getAttribute("aria-label");

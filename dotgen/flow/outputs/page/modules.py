@@ -38,9 +38,9 @@ class Modules:
         return min(charts, key=lambda chart: len(chart.ops), default=self.atlas.charts[0])
 
     def give_a_view(self, path: str) -> None:
-        """Unless the module has one, or is a single op."""
+        """Unless it has one or is a single op, or the program was stored folded."""
         scope = self.scopes.get(path)
-        if scope is None:
+        if scope is None or not self.atlas.has_instances:
             return
         numbers, around = self.index.modules[scope], self.smallest_view(scope)
         function = self.index.functions[numbers[0]]

@@ -194,10 +194,10 @@ const picture = (() => {
     });
   }
 
-  const reveal = at => camera.reveal(layout.boxes[at]);
+  const reveal = at => camera.reveal(layout.boxes[at], true);
 
   function focus(at) {
-    reveal(at);
+    camera.reveal(layout.boxes[at], false);
     boxes[at].focus({ preventScroll: true });
   }
 
