@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..ir.graph import by_ids, constant_ids, positions, producers, users_of
+from ..ir.operators import short_type
 from ..ir.spelling import clip
 from ..model import Function, Op, Program
 
@@ -63,8 +64,11 @@ class Cutter:
         cut = _cut(cut_id, users[0].type if len(lost) == 1 else name, name)
         refs = (ref for user in users for ref in user.inputs if ref and ref[0] == op.id)
         cut.inputs = tuple(dict.fromkeys(refs))
+        if op.change in ("added", "removed"):  # and so are its edges
+            cut.links = dict.fromkeys(range(len(cut.inputs)), op.change)
         return cut
 
 
 def _cut(cut_id: str, type_: str, name: str) -> Op:
+    type_ = name if short_type(type_) == name else type_  # which a box then says only once
     return Op(cut_id, type_, role="cut", name=name, members=())

@@ -6,12 +6,13 @@ import math
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...ir.findings import findings
 from ...ir.graph import all_ops, by_ids
 from ...ir.spelling import joined
+from ...model import Frame, Program
 from ...scene.data import Box, Scene
 from ...scene.view import Origin, View
 from ...views.hide import hide_asserts
@@ -128,11 +129,21 @@ class Atlas:
             self.report(f"view {self.drawn + 1:,} of {len(self.charts):,}")
             cutter = self.cutters[self.index.functions[chart.ops[0]]]
             part = cutter.part([self.index.ops[number].id for number in chart.ops])
-            is_flat = len(chart.ops) <= _ALWAYS_FLAT or chart.depth > _DEEPEST
-            view = self.origin.part(part.program, is_flat)
-            if not is_flat and not self.gets_smaller(chart, view):
-                view = self.origin.part(part.program, True)
-            self.fill(chart, view, part.beyond)
+            self.fill(chart, self.picture_of(chart, part.program), part.beyond)
+
+    def picture_of(self, chart: Chart, part: Program) -> View:
+        if self.view.diff is not None:
+            # An overview's boxes would not show what changed in them. A diff's place has one frame.
+            view = self.origin.part(part, True)
+            (function,), frames = view.program.functions, (Frame("part", chart.title),)
+            function = replace(function, ops=[replace(op, frames=frames) for op in function.ops])
+            return replace(view, program=replace(view.program, functions=[function]))
+        work = sum(self.index.ops[number].role == "op" for number in chart.ops)
+        if work > _ALWAYS_FLAT and chart.depth <= _DEEPEST:
+            view = self.origin.part(part, False)
+            if self.gets_smaller(chart, view):
+                return view
+        return self.origin.part(part, True)
 
     def gets_smaller(self, chart: Chart, view: View) -> bool:
         function, size = self.index.functions[chart.ops[0]], len(chart.ops)
@@ -282,7 +293,8 @@ def _join_stubs(scene: Scene, leads: list[Lead]) -> None:
     places = {box.key: at for at, box in enumerate(scene.boxes)}
     starts: dict[str, list[int]] = {}
     for at, box in enumerate(scene.boxes):
-        leads[at].jumps = [places[key] for key in box.continues]
+        if not box.members:
+            leads[at].jumps = [places[key] for key in box.continues]
         for key in box.continues:
             starts.setdefault(key, []).append(at)
     for edge in scene.edges:

@@ -97,6 +97,8 @@ def _view(chart: Chart, layout: int | None, atlas: Atlas, pool: Pool) -> dict[st
         function, ids = index.functions[chart.ops[0]], [index.ops[n].id for n in chart.ops]
         spent = {metric: costs.of_ids(metric, function, ids) for metric in costs.amounts}
         about["costs"] = pool(cost_lines(spent, costs))
+        about["sources"] = index.outside(chart.ops, index.producers)
+        about["users"] = index.outside(chart.ops, index.users)
     if scene is None:
         return {**about, "flags": _flags(chart, atlas)}
     totals = amounts.totals(atlas.view)  # which the summary has

@@ -37,8 +37,7 @@ class Index:
         for number, op in enumerate(self.ops):
             for producer in self.producers[number]:
                 self.users[producer].append(number)
-            is_aside = number in self.constants or has(op, Trait.ASSERTS_METADATA)
-            if op.role == "op" and not is_aside:
+            if op.role == "op" and not self.is_aside(number):
                 for depth in range(len(op.scope)):
                     self.modules.setdefault(tuple(op.scope[: depth + 1]), []).append(number)
 
@@ -46,6 +45,15 @@ class Index:
         """Each once, in the order given."""
         found = (self.numbers.get((function, op_id)) for op_id in ids)
         return [number for number in dict.fromkeys(found) if number is not None]
+
+    def is_aside(self, number: int) -> bool:
+        """Whether the op gets no box, however far down one goes."""
+        return number in self.constants or has(self.ops[number], Trait.ASSERTS_METADATA)
+
+    def outside(self, numbers: Sequence[int], near: Sequence[list[int]]) -> list[int]:
+        """The producers or the users of these ops that are not among them."""
+        found = {other for number in numbers for other in near[number]}.difference(numbers)
+        return sorted(other for other in found if not self.is_aside(other))
 
     def without_constants(self, numbers: Sequence[int]) -> list[int]:
         """Unless there is nothing else. Constants come along with their users."""

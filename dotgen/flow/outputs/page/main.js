@@ -29,7 +29,9 @@ function pageName() {
 function instanceChooser(view) {
   const all = pool[view.instances];
   const isNested = views[all[0]].parent !== views[all.at(-1)].parent;
-  const nameOf = other => (isNested ? `${views[other.parent].title} › ` : "") + other.title;
+  const nameOf = other =>
+    (data.rewrites && pool[other.scope]) ||
+    (isNested ? `${views[other.parent].title} › ` : "") + other.title;
   const textOf = at => `${nameOf(views[all[at]])}  (${at + 1} of ${all.length})`;
   const addressOf = at => address({ view: all[at] });
   return chooser("instance", all.length, all.indexOf(view.number), textOf, addressOf);

@@ -26,6 +26,8 @@ const chips = texts =>
     texts.map(text => html("span", {}, text)),
   );
 
+const opsOf = (numbers = []) => numbers.map(number => ops[number]);
+
 const quiet = (...parts) => html("small", {}, parts.filter(Boolean).join(" · "));
 
 function opLink(op, ...about) {
@@ -128,12 +130,7 @@ function describeOp(op, box) {
       ? opChooser("op of this type", opsByType.get(op.type), op, other => opAddress(other, true))
       : box?.ops?.length > 1 &&
         box.ops.includes(op.number) &&
-        opChooser(
-          "instance of this op",
-          box.ops.map(number => ops[number]),
-          op,
-          inRepeat,
-        ),
+        opChooser("instance of this op", opsOf(box.ops), op, inRepeat),
     chips(pool[op.field("costs")]),
     whereIs(op, box),
     html(
@@ -165,13 +162,6 @@ function describeOp(op, box) {
   ];
 }
 
-/** The ops outside a view: those that feed it, or those that it feeds. */
-function beyond(view, isAbove) {
-  const tails = new Set(data.layouts[view.layout]?.edges.map(edge => edge.ends[0]));
-  const cuts = (view.boxes ?? []).filter((box, at) => box.beyond && tails.has(at) === isAbove);
-  return [...new Set(cuts.flatMap(box => box.beyond))].map(number => ops[number]);
-}
-
 function describeView(view) {
   const caption = pool[view.caption] ?? [];
   const apart = views.filter(other => other.isApart && other.parent === view.number);
@@ -190,11 +180,11 @@ function describeView(view) {
       ),
     section(
       "Inputs come from",
-      list(beyond(view, true), op => opLink(op, outputsOf(op)[0]?.type)),
+      list(opsOf(view.sources), op => opLink(op, outputsOf(op)[0]?.type)),
     ),
     section(
       "Results go to",
-      list(beyond(view, false), op => opLink(op)),
+      list(opsOf(view.users), op => opLink(op)),
     ),
     section(
       "Also inside",

@@ -20,14 +20,13 @@ from .atlas import MOST_VIEWS, Atlas, Chart
 class Rewrite(NamedTuple):
     title: str
     times: int
-    tally: str  # of one place: "+1 −9"
+    about: str  # where it is, and how many ops one place has: "layer.0–5 · +1 −9"
     view: int
 
 
 def explore_diff(atlas: Atlas, places: Callable[[bool], View]) -> list[Rewrite]:
     """The list has also those rewrites that the first picture has no room for."""
     root = atlas.new(None, [], "all changes")
-    atlas.fill(root, atlas.view, {})
     kinds = places(atlas.view.options.fold != "none")
     rewrites, charts = [], []
     alike: dict[Hashable, Chart] = {}
@@ -35,12 +34,15 @@ def explore_diff(atlas: Atlas, places: Callable[[bool], View]) -> list[Rewrite]:
         frame, chart = _frame(place), _add(atlas, root, kinds, place)
         counts = Counter(atlas.index.ops[number].change for number in chart.ops)
         tally = joined(" ", [f"{s}{counts[c]}" for c, s in theme.SIGNS.items() if counts[c]])
-        rewrites.append(Rewrite(chart.title, frame.count, tally, chart.number))
+        rewrites.append(
+            Rewrite(chart.title, frame.count, joined(" · ", [frame.type, tally]), chart.number)
+        )
         charts.append(chart)
         if frame.count > 1:
             alike.setdefault(frame.title, chart)
             alike.setdefault(_likeness(atlas, chart.ops), chart)
 
+    atlas.fill(root, atlas.view, {})  # only now, so that a folded side lies under its rewrite
     kind_of = {number: chart.number for chart in charts for number in chart.ops}
     _link_frames(root, atlas, kind_of)
     if alike:
@@ -73,6 +75,7 @@ def _likeness(atlas: Atlas, numbers: list[int]) -> Hashable:
 
 def _add(atlas: Atlas, root: Chart, view: View, place: Function) -> Chart:
     chart = atlas.new(root, _changed(atlas, place), _frame(place).title or "change")
+    chart.scope = atlas.index.scope_of(chart.ops)
     if atlas.drawn < MOST_VIEWS:
         atlas.report(f"view {atlas.drawn + 1:,}")
         atlas.fill(chart, replace(view, program=Program([place])), {})

@@ -57,10 +57,10 @@ function modelSummary(summary) {
 }
 
 function rewriteList(rewrites) {
-  const item = ({ times, tally, view }) => [
+  const item = ({ times, about, view }) => [
     times > 1 && html("b", {}, `× ${times}`),
     viewLink(views[view]),
-    quiet(tally),
+    quiet(about),
   ];
   return [
     html("h2", {}, rewrites.length ? "Rewrites" : "No changes"),
