@@ -10,7 +10,11 @@ import zipfile
 import pytest
 
 from dotgen import GraphvizNotFound, RenderError, flow
+from dotgen.flow.api import produce
+from dotgen.flow.options import Options
 from dotgen.flow.outputs.page import atlas, document, layout, rewrites
+from dotgen.flow.outputs.table import FORMATS
+from dotgen.flow.scene.view import Rendering
 from pages import check_page, data_of, drawn_alone, reachable
 from programs import op, program, random_program, scene, transformer
 from support import DATA, ROOT, quick_and_slow
@@ -162,6 +166,18 @@ def test_the_flags_of_layout_apply(run):
     assert across["layouts"][0]["size"][0] > 2 * down["layouts"][0]["size"][0]
     late = run(GPT2, "-Thtml", "--timeout", "0.0001")
     assert (late.code, late.out) == (1, "") and "timed out" in late.err and "--scope" in late.err
+
+
+def test_it_reports_its_progress():
+    steps = []
+    rendering = Rendering(report=steps.append)
+    produce(flow.load(transformer(20)), FORMATS["html"], Options(), rendering)
+    assert re.fullmatch(r"view 2 of \d+", steps[0]) and steps[-1].startswith("laying out")
+
+
+def test_the_ends_of_a_selection_are_in_the_picture():
+    data = page(transformer(20), focus="up_3", depth=1, down=1)
+    assert len(data["ops"]["id"]) > 3 and all(data["ops"]["home"])
 
 
 def test_without_graphviz(run, tmp_path, monkeypatch):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..ir.graph import by_ids, constant_ids, positions, producers, users_of
+from ..ir.graph import by_ids, constant_ids, positions, producers
 from ..ir.operators import short_type
 from ..ir.spelling import clip
-from ..model import Function, Op, Program
+from ..model import Function, Op, Program, Ref
 
 
 class Part(NamedTuple):
@@ -20,7 +20,11 @@ class Cutter:
     def __init__(self, function: Function, source: str | None) -> None:
         self.function, self.source = function, source
         self.by_id, self.positions = by_ids(function.ops), positions(function.ops)
-        self.users, self.constants = users_of(function.ops), constant_ids(function.ops)
+        self.constants = constant_ids(function.ops)
+        self.uses: dict[str, list[tuple[str, Ref]]] = {}  # of each op: by whom, and of which result
+        for op in function.ops:
+            for ref in filter(None, op.inputs):
+                self.uses.setdefault(ref[0], []).append((op.id, ref))
 
     def part(self, ids: Sequence[str]) -> Part:
         """These ops with their constants, and a cut wherever an edge crosses the border."""
@@ -43,9 +47,9 @@ class Cutter:
                 continue
             ops.append(op)
             if op_id not in self.constants:
-                lost = [user for user in dict.fromkeys(self.users[op_id]) if user not in kept]
-                if lost:
-                    ops.append(self._cut_below(op, lost))
+                uses = [use for use in self.uses.get(op_id, ()) if use[0] not in kept]
+                if lost := list(dict.fromkeys(user for user, _ in uses)):
+                    ops.append(self._cut_below(op, lost, [ref for _, ref in uses]))
                     beyond.append((ops[-1], lost))
 
         targets: dict[str, list[str]] = {}
@@ -54,15 +58,14 @@ class Cutter:
                 targets.setdefault(key, []).extend(outside)
         return Part(Program([Function(self.function.name, ops)], self.source), targets)
 
-    def _cut_below(self, op: Op, lost: list[str]) -> Op:
-        users = [self.by_id[user] for user in lost]
-        cut_id, name = f"{op.id} users", users[0].name or users[0].id
+    def _cut_below(self, op: Op, lost: list[str], refs: list[Ref]) -> Op:
+        first = self.by_id[lost[0]]
+        cut_id, name = f"{op.id} users", first.name or first.id
         while cut_id in self.by_id:
             cut_id += "'"
         if len(lost) > 1:
             name = f"{clip(name)} and {len(lost) - 1:,} more"
-        cut = _cut(cut_id, users[0].type if len(lost) == 1 else name, name)
-        refs = (ref for user in users for ref in user.inputs if ref and ref[0] == op.id)
+        cut = _cut(cut_id, first.type if len(lost) == 1 else name, name)
         cut.inputs = tuple(dict.fromkeys(refs))
         if op.change in ("added", "removed"):  # and so are its edges
             cut.links = dict.fromkeys(range(len(cut.inputs)), op.change)

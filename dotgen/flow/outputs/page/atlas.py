@@ -183,6 +183,9 @@ class Atlas:
                 names = findings(shown[box.key]).gathered if box.key in shown else ()
                 ids = [i for name in names or [box.key] for i in beyond.get(name, [name])]
                 lead.beyond = self.index.of(box.function, ids) if box.look.form != "dot" else []
+                for number in lead.beyond:
+                    if self.index.ops[number].role == "cut":  # where the user's selection ends
+                        self.homes.setdefault(number, Home(AS_CONTEXT, chart.number, at))
                 continue
             if all(len(unit) == 1 for unit in units[at]):
                 lead.ops = [unit[0] for unit in units[at]]

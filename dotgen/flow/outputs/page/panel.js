@@ -77,6 +77,7 @@ function opChooser(label, among, op, addressOf) {
 }
 
 function whereIs(op, box) {
+  if (op.role === "cut") return quiet("The graph goes on here, outside what this page was given.");
   if (!op.home) {
     return quiet(
       data.rewrites && !op.change
