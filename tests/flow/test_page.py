@@ -124,6 +124,20 @@ def test_a_diff_leads_to_every_change():
     assert page(flow.diff(SMALL, SMALL))["rewrites"] == []
 
 
+def test_each_op_of_a_large_rewrite_can_be_seen():
+    steps = [f"step{at}" for at in range(40)]
+    before = [
+        op(name, "Mul", last, scope=f"part{name[-1]}") for name, last in zip(steps, ["x", *steps])
+    ]
+    sides = [before, [op("fused", "Gelu", "x")]]
+    data = page(
+        flow.diff(
+            *(program(op("x", "Input"), *ops, op("y", "Output", ops[-1].id)) for ops in sides)
+        )
+    )
+    assert {data["ops"]["id"][number] for number in drawn_alone(data)} >= {*steps, "fused"}
+
+
 def test_the_limit_holds_for_a_diff(monkeypatch):
     monkeypatch.setattr(rewrites, "MOST_VIEWS", 2)
     before = transformer(8)
