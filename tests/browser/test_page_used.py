@@ -204,6 +204,8 @@ def test_pinch_and_tap_in_a_narrow_window(browser, gpt2):
         tab.goto(gpt2)
         for part in ("#stage", "#side", "#search"):
             assert 340 < tab.locator(part).bounding_box()["width"] <= 380
+        tab.locator(".box.folded").first.tap()
+        tab.locator("#crumbs a").nth(1).wait_for()
         tab.tap("#fit")
         before = tab.locator("#picture").bounding_box()["width"]
         touch = tab.context.new_cdp_session(tab)
@@ -211,8 +213,6 @@ def test_pinch_and_tap_in_a_narrow_window(browser, gpt2):
             points = [{"x": 190 + side * gap, "y": 260, "id": side + 1} for side in (-1, 1) if gap]
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
         tab.wait_for_function(f"byId('picture').clientWidth > {1.9 * before}")
-        tab.locator(".box.folded").first.tap()
-        tab.locator("#crumbs a").nth(1).wait_for()
 
 
 def test_the_keyboard_alone(tab, gpt2):

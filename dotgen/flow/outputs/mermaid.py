@@ -79,7 +79,8 @@ def _node(box: Box, name: str) -> str:
 
 def _title(group: Group) -> str:
     """One line, as Mermaid leaves room for no more."""
-    return joined(" · ", [line.text and _line(line) for line in group.lines]) or " "
+    title = joined(" · ", [line.text and _line(line) for line in group.lines])
+    return title.replace("</b> · <b>→", " →") or " "
 
 
 def _nested(scene: Scene, names: dict[str, str]) -> Iterator[str]:

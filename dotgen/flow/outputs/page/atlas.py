@@ -187,12 +187,21 @@ class Atlas:
                     if self.index.ops[number].role == "cut":  # where the user's selection ends
                         self.homes.setdefault(number, Home(AS_CONTEXT, chart.number, at))
                 continue
-            if all(len(unit) == 1 for unit in units[at]):
-                lead.ops = [unit[0] for unit in units[at]]
+            lead.ops = self.main_ops(box, units[at])
             if any(len(unit) > 1 for unit in whole[at]):
                 lead.opens = self.instances(parents[box.group], whole[at], _heading(box))
             self.note_homes(chart, at, box, [n for unit in whole[at] for n in unit] + held[at])
         _join_stubs(scene, chart.leads)
+
+    def main_ops(self, box: Box, units: list[list[int]]) -> list[int]:
+        """The op that a box is in each instance, though small ones may go with it. Or none."""
+        if all(len(unit) == 1 for unit in units):
+            return [unit[0] for unit in units]
+        main = self.index.numbers.get((box.function, box.key))
+        if box.look.doubled or main is None or main not in units[0]:
+            return []
+        at = units[0].index(main)
+        return [unit[at] for unit in units] if len(set(map(len, units))) == 1 else []
 
     def counts(self, scene: Scene) -> dict[int | None, int]:
         """How many instances each group has, with those of the groups round it."""

@@ -96,7 +96,7 @@ function whereIs(op, box) {
     "p",
     {},
     op.home.how === INSIDE && "It goes with the marked box. ",
-    inner && viewLink(inner, `Open the ${counted(inner.size, "op")} of that box`),
+    inner && viewLink(inner, `Open the ${counted(inner.size, "op")} in the box`),
   );
 }
 
