@@ -18,7 +18,7 @@ LAYERS = [
     ["__main__"],
     ["cli", "vendor"],
     ["__init__", "node_link", "flow.__init__"],
-    ["flow.hook"],
+    ["flow.hook", "plain"],
     ["flow.api"],
     ["flow.pipeline", "flow.outputs", "flow.keywords"],
     ["flow.scene"],

@@ -67,7 +67,7 @@ def use(data, original, rng):
     """Return whether the data could be read. Once it has been, nothing may fail."""
     try:
         parsed = readers.parse(Content(io.BytesIO(data)))
-        if readers.is_node_link(parsed):
+        if not readers.is_model(parsed) and isinstance(parsed, dict) and "nodes" in parsed:
             return bool(str(node_link.to_graph(parsed)))
         source = readers.to_program(parsed)
     except GraphError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import sys
 from typing import Any, NoReturn
 
 from .. import __version__
@@ -12,11 +13,13 @@ from ..flow.ir.spelling import either
 from ..flow.options import DECLARATIONS, Declaration, Options
 from ..flow.outputs.table import FORMATS
 from ..flow.readers.table import Takes, titles
+from . import streams
 
-_KINDS = either([*titles(Takes.FILE, Takes.JSON), "node-link"])
+_KINDS = either(titles(Takes.FILE, Takes.JSON))
 _ABOUT = f"""\
 Draw a {_KINDS} graph. A large model becomes an overview.
-Files are recognised by content, and may be gzipped."""
+Or draw any plain graph: an edge list such as CSV, JSON or GraphML.
+Files other than edge lists are recognised by content. All may be gzipped."""
 _EXAMPLES = """\
 examples:
   dotgen model.onnx -o model.svg                      a picture; hover over it for details
@@ -26,6 +29,8 @@ examples:
   dotgen model.onnx --focus 'softmax*' --depth 3 -T tree
   dotgen after.json --diff before.json -o pass.svg    what a pass changed
   dotgen profile.json --profile -o time.svg           where the time goes
+  dotgen calls.csv --ends caller,callee -o calls.svg  a plain graph
+  go mod graph | dotgen - --edges --focus '*yaml*' -o why.svg
 
 exit status: 0 success, 1 bad input or a failed render, 2 wrong usage;
 with --exit-code: 0 no change, 1 a change, 2 any failure"""
@@ -38,6 +43,11 @@ class UsageError(Exception):
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
+
+    def _print_message(self, message: str, file: object = None) -> None:
+        """Write --help and --version as any result is written; argparse hides a failure."""
+        if sys.stdout is not None:
+            streams.write(None, message.encode())
 
 
 def _word_or_count(declared: Declaration, text: str) -> str | int:
@@ -62,6 +72,21 @@ def _attribute(text: str) -> tuple[str, str]:
     if not name:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value if equals else "true"
+
+
+def _ends(text: str) -> tuple[str, str]:
+    names = [name.strip() for name in text.split(",")]
+    if len(names) != 2 or not all(names) or names[0] == names[1]:
+        raise argparse.ArgumentTypeError(f"{text!r} is not two names, such as caller,callee")
+    return names[0], names[1]
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"{name!r} is not an encoding of text") from None
+    return name
 
 
 class _AddSize(argparse.Action):
@@ -101,6 +126,11 @@ def parser() -> argparse.ArgumentParser:
         add(flag, metavar="NAME=VALUE", help=f"set a {noun} attribute", **how)
     add("--timeout", type=_seconds, default=300, metavar="S", help="for layout (default: 300)")
     add("--version", action="version", version=f"dotgen {__version__}")
+
+    add = made.add_argument_group("plain graphs (also --focus, --depth and --down)").add_argument
+    add("--edges", action="store_true", help="INPUT is an edge list, whatever its name")
+    add("--ends", type=_ends, metavar="A,B", help="the columns or keys of an edge's two ends")
+    add("--encoding", type=_encoding, metavar="NAME", help="of INPUT's text (default: UTF-8)")
 
     _add_options(made, options.BOXES)
     _add_options(made, options.OPS)

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import TextIO
 
 from ..dot import GraphError
 from ..dot.files import write_file
@@ -17,7 +18,23 @@ from ..flow.ir.spelling import printable
 
 
 def say(message: str) -> None:
-    print("dotgen:", printable(message), file=sys.stderr)
+    _show(f"dotgen: {printable(message)}\n")
+
+
+def _show(text: str) -> None:
+    """Standard error may be closed or full, which must change neither result nor exit status."""
+    if sys.stderr is None:
+        return
+    try:
+        sys.stderr.write(text)
+        sys.stderr.flush()
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes again as it exits, and would complain and change the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def name_of(path: str) -> str:
@@ -40,15 +57,24 @@ def write(path: str | None, content: bytes) -> None:
         if path is not None:
             write_file(path, [content])
         else:
-            sys.stdout.buffer.write(content)
-            sys.stdout.buffer.flush()
+            _write_all(content)
     except OSError as error:
         if path is None:
-            # Python flushes again as it exits, and would complain a second time.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard(sys.stdout)
         if error.errno != errno.EPIPE:
             cause = f"cannot write to standard output: {error.strerror}"
             raise GraphError(cause if path is None else str(error)) from None
+
+
+def _write_all(content: bytes) -> None:
+    """With `python -u` there is no buffer, and one write may take only a part."""
+    rest = memoryview(content)
+    while rest:
+        count = sys.stdout.buffer.write(rest)
+        if not count:
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        rest = rest[count:]
+    sys.stdout.buffer.flush()
 
 
 @contextlib.contextmanager
@@ -64,12 +90,12 @@ def elapsed_time(step: str = "laying out") -> Iterator[Callable[[str], None]]:
         line = ""
         while not done.wait(1):
             line = f"dotgen: {step}, {time.monotonic() - start:.0f} s".ljust(len(line))
-            print("\r" + line, end="", file=sys.stderr, flush=True)
+            _show("\r" + line)
         if line:
-            print("\r" + " " * len(line) + "\r", end="", file=sys.stderr, flush=True)
+            _show("\r" + " " * len(line) + "\r")
 
     ticker = threading.Thread(target=tick, daemon=True)
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         ticker.start()
     try:
         yield report

@@ -66,10 +66,14 @@ class Content:
         return not self.text or self.text[0] in "{["
 
     def json(self) -> Any:
+        return parsed_json(self.whole())
+
+    def whole(self) -> bytearray:
+        """All of a file of text, which can be taken only once."""
         data = bytearray()
         for chunk in _chunks(_Rejoined(self.head, self._file), MAX_JSON_BYTES):
             data += chunk
-        return parsed_json(data)
+        return data
 
     @contextlib.contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -121,6 +125,7 @@ def parsed_json(data: bytes | bytearray) -> Any:
         raise GraphError(f"line {error.lineno}, column {error.colno}: {cause} ({detail})") from None
     except UnicodeDecodeError as error:
         cause = f"the text is not valid {error.encoding.upper()}; save it as UTF-8"
+        cause += ", or for a plain graph give --encoding"
         raise GraphError(f"byte {error.start}: {cause}") from None
     except RecursionError:
         raise GraphError("the JSON is nested too deeply") from None

@@ -100,7 +100,8 @@ def parse(content: files.Content, weights: bool = False) -> Any:
         usual, *others = titles(Takes.FILE)
         kinds = " nor ".join([usual, "a JSON object", *others])
         unknown = f"it is neither {kinds}: it starts with {quoted(content.text[:_SHOWN_START])}"
-        raise GraphError(refusals.of_text_file(content) or unknown)
+        advice = "; the command line reads an edge list with --edges" * (b"\0" not in content.head)
+        raise GraphError(refusals.of_text_file(content) or unknown + advice)
     except GraphError:
         # A file of weights may start like JSON or ONNX by chance, so it is named only now.
         if cause := refusals.of_binary_file(content):
@@ -121,11 +122,11 @@ def to_program(parsed: Any, weights: bool = False) -> Program:
     raise GraphError(refusals.of_document(parsed) or unknown)
 
 
-def is_node_link(parsed: object) -> bool:
-    """TVM's documents also have `nodes`, so the readers are ruled out first."""
-    if not isinstance(parsed, dict) or "nodes" not in parsed:
-        return False
-    return not _reader_of(Takes.JSON, parsed) and not refusals.is_symbol(parsed)
+def is_model(parsed: object) -> bool:
+    """TVM's and MXNet's documents also have `nodes`, so this is asked before any plain form."""
+    if isinstance(parsed, dict):
+        return bool(_reader_of(Takes.JSON, parsed)) or refusals.is_symbol(parsed)
+    return isinstance(parsed, Program)
 
 
 def titles(*takes: Takes) -> list[str]:

@@ -1,0 +1,1 @@
+"""Plain graphs: each reader gives a `PlainGraph`, and `convert` makes a `Graph` of that."""

@@ -1,0 +1,118 @@
+"""Make a `Graph` of a `PlainGraph`."""
+
+from __future__ import annotations
+
+import numbers
+import reprlib
+from collections.abc import Hashable
+from typing import Any, cast
+
+from ..dot import Cluster, Graph, GraphError, Port
+from .attributes import Rules, is_scalar
+from .labels import label_of
+from .model import MAX_DEPTH, Data, Edge, PlainGraph, without
+
+_COMPASS = {"n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_"}
+_CLUSTER_ATTRS = ("color", "fillcolor", "fontcolor", "style", "tooltip", "href", "URL")
+
+
+def to_graph(plain: PlainGraph) -> Graph:
+    """This empties `plain.edges`, so that a large graph is not held twice."""
+    name = plain.data.get("name")
+    graph = Graph(name if name and isinstance(name, str) else None, directed=plain.directed)
+    builder = _Builder(plain, graph)
+    attrs = builder.rules.attrs("graph", without(plain.data, "name"))
+    graph.attrs(**attrs, label=label_of(plain.data.get("label"), set()))
+    for key, data in plain.nodes.items():
+        try:
+            builder.node(key, data)
+        except GraphError as error:
+            raise GraphError(f"node {reprlib.repr(key)}: {error}") from None
+    plain.edges.reverse()
+    while plain.edges:
+        edge = plain.edges.pop()
+        try:
+            builder.edge(edge)
+        except GraphError as error:
+            raise GraphError(f"{plain.edge_place.format(edge.place)}: {error}") from None
+    builder.rules.report()
+    return graph
+
+
+def shown_name(data: Data) -> object:
+    """What a node shows in place of its key, or None."""
+    if data.get("label") is not None:
+        return data["label"]
+    name = data.get("name")
+    return name if is_scalar(name) and name != "" else None
+
+
+class _Builder:
+    def __init__(self, plain: PlainGraph, graph: Graph) -> None:
+        self.graph = graph
+        self.rules = Rules(plain)
+        self.parents = plain.parents
+        self.holders = set(plain.parents.values())
+        self.boxes: dict[Hashable, Cluster] = {}  # of the nodes that hold others
+        self.titles: dict[Hashable, object] = {}  # of the same
+        self.clusters: dict[tuple[int, str], Cluster] = {}  # by their parent's id and their title
+        self.ports: dict[Hashable, set[str]] = {}
+
+    def node(self, key: Hashable, data: Data) -> None:
+        ports: set[str] = set()
+        label = label_of(shown_name(data), ports)
+        if ports:
+            self.ports[key] = ports
+        attrs = self.rules.attrs("node", data)
+        if data.get("label") is None:
+            attrs.pop("name", None)
+        outer = self.boxes[self.parents[key]] if key in self.parents else self.graph
+        scope = self.cluster(outer, data.get("cluster"))
+        if key in self.holders:
+            self.titles[key] = str(key) if label is None else label
+            kept = {name: attrs[name] for name in _CLUSTER_ATTRS if name in attrs}
+            self.boxes[key] = scope.cluster(self.titles[key], **kept)
+        else:
+            scope.node(key, label, **attrs)
+
+    def cluster(self, parent: Graph | Cluster, path: object) -> Graph | Cluster:
+        titles = () if path is None else path if isinstance(path, (list, tuple)) else (path,)
+        if len(titles) > MAX_DEPTH:
+            raise GraphError(f"clusters are nested deeper than the limit of {MAX_DEPTH}")
+        for title in titles:
+            if not isinstance(title, (str, numbers.Real)):
+                raise GraphError('"cluster" must be a name or a list of names')
+            place = (id(parent), str(title))
+            if place not in self.clusters:
+                self.clusters[place] = parent.cluster(str(title))
+            parent = self.clusters[place]
+        return parent
+
+    def edge(self, edge: Edge) -> None:
+        tail = self.end(edge.tail, edge.head, edge.data.get("tailport"))
+        head = self.end(edge.head, edge.tail, edge.data.get("headport"))
+        label = label_of(edge.data["label"], set()) if "label" in edge.data else None
+        self.graph.edge(tail, head, label, **self.rules.attrs("edge", edge.data))
+
+    def end(self, key: Hashable, other: Hashable, given_port: object) -> Hashable:
+        if key in self.boxes:
+            return self.box_end(key, other)
+        if given_port is None:
+            return key
+        port, ports = str(given_port), self.ports.get(key, ())
+        if port in ports:
+            return Port(key, port)
+        name, _, compass = port.rpartition(":")
+        if compass in _COMPASS and (not name or name in ports):
+            return Port(key, name or None, compass=cast(Any, compass))
+        raise GraphError(f"node {reprlib.repr(key)} has no port {reprlib.repr(port)}")
+
+    def box_end(self, key: Hashable, other: Hashable) -> Hashable:
+        """Graphviz cannot join a border to what is inside it, so there a node stands for it."""
+        while other != key and other in self.parents:
+            other = self.parents[other]
+        if other != key:
+            return self.boxes[key]
+        if key not in self.graph:
+            self.boxes[key].node(key, self.titles[key], shape="tab")
+        return key

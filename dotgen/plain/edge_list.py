@@ -1,0 +1,210 @@
+"""Read an edge list: CSV, TSV, semicolons, blanks or arrows, with a header or without."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import itertools
+import re
+import reprlib
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..dot import GraphError
+from ..dot.errors import warn
+from .attributes import number_of, usual_spelling
+from .model import NO_DATA, Data, Ends, PlainGraph, ends_among
+from .rows import ARROW, BLANKS, SEPARATORS, Row, rows_of
+
+_SAMPLE_ROWS = 100  # in which the separator and the header are looked for
+_SAMPLE_CHARACTERS = 1 << 20
+_MAX_DICT_CHARACTERS = 10_000  # Python's parser takes far more memory than its text
+_DICT_STARTS = ("{}", "{'", '{"')  # of the data that networkx writes after the ends
+_COLUMN_WORD = re.compile(
+    r"(?i)(\b|_)(source|target|from|to|src|dst|dest|destination|origin|parent|child|caller|callee"
+    r"|start|end|node|vertex|name|id|weight|label)(\b|_|\d)"
+)
+
+
+def read(text: str, ends: Ends | None = None) -> PlainGraph:
+    separator, header, above = _layout(text[:_SAMPLE_CHARACTERS], ends)
+    rows = rows_of(text, separator)
+    if header:
+        _report_skipped(above, header)
+        below = (row for row in rows if row.line > header.line and row.cells != header.cells)
+        return _with_header(_uncommented(below), header, ends)
+    if ends:
+        wanted = " and ".join(map(reprlib.repr, ends))
+        found = reprlib.repr(max(above, key=lambda row: len(row.cells)).cells if above else [])
+        raise GraphError(f"no header has the columns {wanted} of --ends; one row has {found}")
+    return _without_header(_uncommented(rows), separator)
+
+
+def _layout(start: str, ends: Ends | None) -> tuple[str, Row | None, list[Row]]:
+    """The separator, the header if there is one, and the rows before that."""
+    samples = {separator: _sample(start, separator) for separator in (*SEPARATORS, BLANKS)}
+    likely = _likely_separator(samples)
+    # Blanks are in any title, so they are tried only if nothing else splits the rows.
+    for separator in (likely, *SEPARATORS):
+        rows = samples[separator]
+        for at, row in enumerate(rows):
+            header = row._replace(cells=row.cells[1:]) if _is_remark(row) else row
+            if ends_among(header.cells, ends) and _heads(header, rows[at + 1 :], separator):
+                return separator, header, rows[:at]
+    return likely, None, [row for row in samples[likely] if not row.is_comment]
+
+
+def _sample(start: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    count = 0
+    # A bad row is reported when the file is read, if this turns out to be its separator.
+    with contextlib.suppress(GraphError):
+        for row in rows_of(start, separator):
+            count += not row.is_comment
+            if count > _SAMPLE_ROWS:
+                break
+            if not row.is_comment or len(rows) < _SAMPLE_ROWS:
+                rows.append(row)
+    return rows
+
+
+def _likely_separator(samples: dict[str, list[Row]]) -> str:
+    data = {s: [row.cells for row in rows if not row.is_comment] for s, rows in samples.items()}
+    words = data[BLANKS]
+    if words and all(len(cells) == 3 and cells[2].startswith(_DICT_STARTS) for cells in words):
+        has_tabs = all(len(cells) == 3 for cells in data["\t"])
+        if not has_tabs and not any(cells[0].endswith((",", ";")) for cells in words):
+            return BLANKS  # whatever is inside the dicts
+    split = {s: sum(len(cells) > 1 for cells in data[s]) for s in SEPARATORS}
+    best = max(SEPARATORS, key=split.__getitem__)
+    return best if split[best] and 2 * split[best] >= len(data[best]) else BLANKS
+
+
+def _is_remark(row: Row) -> bool:
+    return row.is_comment and not row.cells[0]
+
+
+def _heads(header: Row, below: list[Row], separator: str) -> bool:
+    """Prose may have "from" and "to" in it too, but is seldom as wide as the rows below it."""
+    if not header.is_comment and separator != BLANKS:
+        return True
+    first = next((row for row in below if not row.is_comment), None)
+    if first is None or (header.is_comment and ends_among(first.cells, None)):
+        return not header.is_comment
+    is_bare = not header.is_comment and ends_among(header.cells[:2], None) is not None
+    return is_bare or len(first.cells) == len(header.cells)
+
+
+def _report_skipped(above: list[Row], header: Row) -> None:
+    width = sum(map(bool, header.cells))
+    alike = [row for row in above if not row.is_comment and sum(map(bool, row.cells)) == width]
+    if alike:
+        skipped = f"skipped what is above it, though line {alike[0].line} looks like an edge"
+        warn(f"took line {header.line} for the header, and {skipped}")
+
+
+def _uncommented(rows: Iterable[Row]) -> Iterator[Row]:
+    doubtful = []
+    for row in rows:
+        if not row.is_comment:
+            yield row
+        elif len(row.cells) > 1 and row.cells[0].strip("#"):
+            doubtful.append(row.line)
+    if doubtful:
+        more = f" and {len(doubtful) - 1:,} more" if len(doubtful) > 1 else ""
+        warn(
+            f"took line {doubtful[0]}{more} for a comment; put a name that starts with # in quotes"
+        )
+
+
+def _with_header(rows: Iterable[Row], header: Row, wanted: Ends | None) -> PlainGraph:
+    names = header.cells
+    tail, head = map(names.index, ends_among(names, wanted) or ())
+    columns = [usual_spelling(name) for name in names]
+    columns[tail] = columns[head] = ""
+    graph = PlainGraph()
+    for line, cells, _ in rows:
+        if any(cells[len(names) :]):
+            cause = f"it has {len(cells)} cells, and the header has {len(names)}"
+            raise GraphError(f"line {line}: {cause}; put a cell that has the separator in quotes")
+        for at in (tail, head):
+            if at >= len(cells) or not cells[at]:
+                raise GraphError(f"line {line}: it has no {reprlib.repr(names[at])}")
+        data = {name: sys.intern(cell) for name, cell in zip(columns, cells) if name and cell}
+        graph.connect(sys.intern(cells[tail]), sys.intern(cells[head]), data, line)
+    return graph
+
+
+def _without_header(rows: Iterator[Row], separator: str) -> PlainGraph:
+    graph, unread = PlainGraph(), []
+    first = _first_edge(rows)
+    for line, cells, _ in itertools.chain([first], rows):
+        names = cells if separator == ARROW else cells[:2]
+        if len(names) < 2 or not all(names):
+            raise GraphError(f"line {line}: an edge needs two ends, not {reprlib.repr(cells)}")
+        data = _data_of(cells[len(names) :], separator)
+        if data is None:
+            if separator == BLANKS and len(cells) != len(first.cells):
+                cause = f"it has {len(cells)} words, and line {first.line} has {len(first.cells)}"
+                raise GraphError(f"line {line}: {cause}; put a name that has blanks in quotes")
+            unread.append(line)
+        for tail, head in zip(names, names[1:]):
+            graph.connect(sys.intern(tail), sys.intern(head), data or NO_DATA, line)
+    if separator != ARROW and _looks_like_header(first, graph, separator):
+        names = [reprlib.repr(cell) for cell in first.cells[:2]]
+        drawn = f"line {first.line} is drawn as an edge from {names[0]} to {names[1]}"
+        warn(f"{drawn}; if it is a header, name the columns of the ends with --ends A,B")
+    elif unread:
+        advice = "put a name that has blanks in quotes, or " if separator == BLANKS else ""
+        left_out = f"left out what follows the first two columns, first at line {unread[0]}"
+        warn(f"{left_out}; {advice}add a header such as source,target,label")
+    return graph
+
+
+def _first_edge(rows: Iterator[Row]) -> Row:
+    """Skip a title, which fills only one cell."""
+    titles: list[Row] = []
+    for row in rows:
+        if sum(map(bool, row.cells)) > 1:
+            if titles:
+                warn(f"took what is above line {row.line} for a title, as it has no two ends")
+            return row
+        titles.append(row)
+        if len(titles) > _SAMPLE_ROWS:
+            break
+    if not titles:
+        raise GraphError("there are no edges in it")
+    line, cells, _ = titles[0]
+    expected = "two ends, with a comma, semicolon, tab, blank or -> between them"
+    raise GraphError(f"line {line}: an edge needs {expected}, not {reprlib.repr(cells[0])}")
+
+
+def _data_of(cells: list[str], separator: str) -> Data | None:
+    """What follows the ends, if it is a weight or networkx's dict; else None."""
+    if not any(cells) or cells == ["{}"]:
+        return NO_DATA
+    if not any(cells[1:]) and number_of(cells[0]) is not None:
+        return {"weight": cells[0]}
+    text = separator.join(cells)
+    if text.startswith(_DICT_STARTS) and len(text) <= _MAX_DICT_CHARACTERS:
+        with contextlib.suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            data = ast.literal_eval(text)
+            return data if isinstance(data, dict) else None
+    return None
+
+
+def _looks_like_header(first: Row, graph: PlainGraph, separator: str) -> bool:
+    """Its ends are in no other row, and it is worded like a header or is unlike the other rows."""
+    uses = Counter(end for edge in graph.edges for end in edge[:2])
+    if len(graph.edges) < 2 or any(uses[name] > 1 for name in first.cells[:2]):
+        return False
+    second = graph.edges[1]
+    if any(_COLUMN_WORD.search(cell) for cell in first.cells):
+        return True
+    has_numbers = "weight" in second.data and "weight" not in graph.edges[0].data
+    for name, below in zip(first.cells, second[:2]):
+        has_numbers |= number_of(name) is None and number_of(below) is not None
+    # Commands such as tsort, which put blanks between the ends, have no header.
+    is_joined = any(count > 1 for count in uses.values())
+    return has_numbers or (separator != BLANKS and is_joined)
