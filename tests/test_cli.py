@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+import signal
 import subprocess
 import sys
 import zipfile
@@ -257,3 +258,28 @@ def test_a_terminal_sees_the_elapsed_time(tmp_path, monkeypatch):
     os.close(terminal)
     assert (out, b"\rdotgen: laying out, " in os.read(screen, 1000)) == (b"drawn\n", True)
     os.close(screen)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("redirect", ["2>&-", "2>/dev/full"])
+def test_a_bad_standard_error_changes_nothing(redirect):
+    shell = ["sh", "-c", f'"$@" {redirect}', "sh", *COMMAND, MODEL]
+    assert subprocess.check_output(shell).decode() == str(flow.draw(MODEL))
+    assert subprocess.run([*shell, "--diff", "gone", "--exit-code"]).returncode == 2
+
+
+def test_a_short_write_is_a_failure():
+    script = 'ulimit -f 1; PYTHONUNBUFFERED=1 "$@" > cut'
+    done = subprocess.run(["sh", "-c", script, "sh", *COMMAND, MODEL], capture_output=True)
+    assert (done.returncode, b"cannot write to standard output" in done.stderr) == (1, True)
+
+
+def test_sigterm_ends_graphviz_too(tmp_path, monkeypatch):
+    os.mkfifo("pid")
+    fake_dot(tmp_path, monkeypatch, "cat > /dev/null; echo $$ > pid; exec sleep 20")
+    with subprocess.Popen([*COMMAND, ONNX, "-o", "a.svg"]) as child:
+        pid = int((tmp_path / "pid").read_text())
+        child.terminate()
+    assert (child.returncode, os.path.exists("a.svg")) == (-signal.SIGTERM, False)
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)

@@ -14,9 +14,10 @@ import warnings
 import pytest
 
 from archives import PT2, members_of, zipped
-from dotgen import GraphError, flow, node_link
+from dotgen import GraphError, flow
 from dotgen.flow.ir.files import Content
 from dotgen.flow.readers import table as readers
+from dotgen.plain import convert, edge_list, graphml, json_forms, neighbourhood
 from support import DATA
 
 ROUNDS = int(os.environ.get("DOTGEN_FUZZ_ROUNDS", "60"))
@@ -67,8 +68,8 @@ def use(data, original, rng):
     """Return whether the data could be read. Once it has been, nothing may fail."""
     try:
         parsed = readers.parse(Content(io.BytesIO(data)))
-        if not readers.is_model(parsed) and isinstance(parsed, dict) and "nodes" in parsed:
-            return bool(str(node_link.to_graph(parsed)))
+        if not readers.is_model(parsed) and json_forms.recognises(parsed):
+            return bool(str(convert.to_graph(json_forms.read(parsed))))
         source = readers.to_program(parsed)
     except GraphError as error:
         assert "\n" not in str(error)
@@ -140,3 +141,39 @@ def test_mutations_of_stored_costs():
         rng, document = random.Random(f"costs {number}"), json.loads(data)
         notes = json.loads(mutated_json(json.dumps(document["notes"]), rng))
         use(json.dumps({**document, "notes": notes}).encode(), None, rng)
+
+
+PLAIN_SEEDS = {
+    "csv": b'Title\n# note\nFrom,To,Weight,Label\na,"b, ""c""",2,"x\ny"\r\n\nb,a,3e9,\n',
+    "blanks": b'a b {}\n"c d" a {\'weight\': 2}\n(0, 1) b {"color": "red"}\n',
+    "arrows": b'a -> b -> c;\n"d e" -> a # why\n',
+    "graphml": (DATA / "graphml/nested.graphml").read_bytes(),
+    "lists.json": b'{"a": ["b", 1], "b": [], "c": {"a": {"weight": 2}}}',
+    "pairs.json": b'[["a", "b"], ["b", [0, 1], 3], {"from": "a", "to": "c", "pos": [1, 2]}]',
+    "adjacency.json": b'{"directed": false, "multigraph": false, "graph": [["name", "g"]], '
+    b'"nodes": [{"id": 0}, {"id": 1}], "adjacency": [[{"id": 1}], [{"id": 0}]]}',
+    "renamed.json": b'{"directed": true, "multigraph": true, "graph": {}, "v": [{"width": 9, '
+    b'"n": 1}, {"n": 0}], "e": [{"weight": 2, "u": 0, "w": 1, "k": 0}]}',
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", PLAIN_SEEDS)
+def test_mutations_of_a_plain_graph(name):
+    outcomes = set()
+    for number in range(5 * ROUNDS):
+        rng = random.Random(f"{name} {number}")
+        try:
+            if name.endswith(".json"):
+                plain = json_forms.read(json.loads(mutated_json(PLAIN_SEEDS[name], rng)))
+            elif name == "graphml":
+                plain = graphml.read(mutated_bytes(PLAIN_SEEDS[name], rng))
+            else:
+                plain = edge_list.read(mutated_bytes(PLAIN_SEEDS[name], rng).decode("latin-1"))
+            if number % 3 == 0:
+                plain = neighbourhood.cut(plain, ["[a0]"], 1, 1)
+            outcomes.add(bool(str(convert.to_graph(plain))))
+        except GraphError as error:
+            assert "\n" not in str(error)
+            outcomes.add(False)
+    assert outcomes == {True, False}
