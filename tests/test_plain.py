@@ -122,3 +122,7 @@ def test_the_advice_after_a_timeout_works(given, dot):
     for flags in ("-K sfdp", "--focus NAME --depth 1 --down 1"):
         assert flags in said
         assert "<svg" in given(tangle, "-Tsvg", *flags.replace("NAME", "7").split()).out
+
+
+def test_a_weight_as_a_spreadsheet_spells_it(given):
+    assert "a -> b [weight=100]" in given("from,to,weight\na,b,1E+02\n").out

@@ -54,7 +54,7 @@ def _read(content: Content, path: str, args: argparse.Namespace) -> Program | Pl
         from ..plain import json_forms
 
         if json_forms.recognises(parsed) or (args.ends and isinstance(parsed, list)):
-            return json_forms.read(parsed, args.ends)
+            return json_forms.read(parsed, args.ends, consume=True)
     return _program(parsed, args)
 
 

@@ -107,12 +107,18 @@ class Rules:
                 attrs[name] = value
             elif name in SEPARATORS and isinstance(value, (list, tuple)):
                 self._unusable.add(name)
-        if kind == "edge" and self._scales and "weight" in attrs:
-            share = (number_of(attrs["weight"]) or 0) / self._top_weight
-            attrs["weight"] = math.ceil(share * _SCALED_WEIGHT)
+        if kind == "edge" and "weight" in attrs:
+            attrs["weight"] = self._weight(attrs["weight"])
         if kind == "graph" and self._has_points:
             attrs["inputscale"] = _POINTS_PER_INCH
         return attrs
+
+    def _weight(self, given: object) -> float:
+        """Spelled anew, as dot reads a spreadsheet's 1E+02 as 1."""
+        weight = number_of(given) or 0.0
+        if self._scales:
+            return math.ceil(weight / self._top_weight * _SCALED_WEIGHT)
+        return int(weight) if weight.is_integer() else weight
 
     def report(self) -> None:
         if self._unsafe:

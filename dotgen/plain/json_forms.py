@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import reprlib
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..dot import GraphError
@@ -30,10 +30,13 @@ def recognises(document: object) -> bool:
     return has_section or _writer_of(document) is not Writer.UNKNOWN or _is_by_node(document)
 
 
-def read(document: Any, ends: Ends | None = None) -> PlainGraph:
+def read(document: Any, ends: Ends | None = None, *, consume: bool = False) -> PlainGraph:
+    """`consume` empties the document's list of edges, so that they are not held twice."""
     if isinstance(document, _LISTS):
-        return _from_sections({"edges": document}, ends)
-    return _from_neighbours(document) if _is_by_node(document) else _from_sections(document, ends)
+        return _from_sections({"edges": document}, ends, consume)
+    if _is_by_node(document):
+        return _from_neighbours(document)
+    return _from_sections(document, ends, consume)
 
 
 def _is_edge(item: object) -> bool:
@@ -82,7 +85,7 @@ def _writer_of(document: Data) -> Writer:
     return Writer.OLD_NETWORKX if is_old else Writer.NETWORKX_LINKS
 
 
-def _from_sections(document: Data, ends: Ends | None) -> PlainGraph:
+def _from_sections(document: Data, ends: Ends | None, consume: bool) -> PlainGraph:
     directed = document.get("directed", True)
     if directed not in (True, False):
         raise GraphError('"directed" must be true or false')
@@ -98,7 +101,7 @@ def _from_sections(document: Data, ends: Ends | None) -> PlainGraph:
     if edge_section == "adjacency" and not any(isinstance(item, Mapping) for item in items):
         links = _adjacent(nodes, items, directed)
     else:
-        links = _listed(items, ends, document)
+        links = _listed(_drained(items) if consume else items, ends, document)
     try:
         for tail, head, data in links:
             graph.edges.append(Edge(_end(tail), _end(head), data, len(graph.edges)))
@@ -144,7 +147,7 @@ def _sections(document: Data) -> tuple[str | None, str | None]:
 
 
 def _section(document: Data, name: str | None) -> Sequence[Any]:
-    items = () if name is None else document[name]
+    items = [] if name is None else document[name]
     if not isinstance(items, _LISTS):
         raise GraphError(f'"{name}" must be a list')
     return items
@@ -161,7 +164,13 @@ def _is_pair(item: object) -> bool:
     return isinstance(item, _LISTS) and len(item) == 2
 
 
-def _listed(items: Sequence[Any], wanted: Ends | None, document: Data) -> Iterator[Link]:
+def _drained(items: Any) -> Iterator[Any]:
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
+def _listed(items: Iterable[Any], wanted: Ends | None, document: Data) -> Iterator[Link]:
     ends = None
     for item in items:
         if isinstance(item, Mapping):
@@ -223,7 +232,7 @@ def _adjacent(nodes: Sequence[Data], rows: Sequence[Any], directed: bool) -> Ite
 
 def _end(end: object) -> Hashable:
     # A running D3 simulation replaces each end with the node itself.
-    return key_of(end.get("id", end.get("index")) if isinstance(end, dict) else end)
+    return key_of(end.get("id", end.get("index")) if isinstance(end, Mapping) else end)
 
 
 def _wire(graph: PlainGraph, nodes: Sequence[Data], writer: Writer) -> None:
