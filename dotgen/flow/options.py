@@ -62,7 +62,7 @@ class Options:
     )
     constants: Constants | None = _option(None, OPS, "default: inline", words=get_args(Constants))
     hide: Names = _option((), OPS, "bridge ops of this type or glob", "TYPE", repeats=True)
-    focus: Names = _option((), OPS, "an op or value, by id, name or glob", "NAME", repeats=True)
+    focus: Names = _option((), OPS, "ops, by id, name, glob or type", "NAME", repeats=True)
     depth: int = _option(0, OPS, "steps up from the focus (0 or absent: all)", "N", counts=True)
     down: int | None = _option(
         None, OPS, "steps down from it (0: all; absent: none)", "N", counts=True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -11,12 +12,13 @@ from .compare.diff import Diff, compare
 from .compare.merge import merged
 from .costs.pools import scoped_by_pools
 from .costs.table import Costs, measure
-from .fold.overview import MOST_BOXES, fold_scopes, overview
+from .fold.overview import fold_scopes
 from .ir.graph import all_ops, constant_ids
 from .ir.scopes import common_scope
 from .model import Program
 from .options import Medium, Options, checked_sizes
 from .readers.table import load
+from .scene import fit
 from .scene.view import Origin, View
 from .views import constants, hide, select
 
@@ -41,7 +43,7 @@ def _shown(
     if medium is not Medium.DATA and options.detail != "full" and not focused:
         program = hide.hide_asserts(program)
     program = _without_constants(program, options, medium, focused, _heated(costs))
-    return _folded(program, options, medium)
+    return _folded(View(program, costs, options), medium, focused)
 
 
 def _view_of_part(
@@ -61,7 +63,7 @@ def _by_timed_module(program: Program, costs: Costs, options: Options) -> Progra
         return None
     program = constants.inline_constants(hide.hide_asserts(program), _heated(costs))
     boxes = fold_scopes(scoped_by_pools(program, costs), 1)
-    return boxes if len(list(all_ops(boxes))) <= MOST_BOXES else None
+    return boxes if fit.fits(View(boxes, costs, options), boxes) else None
 
 
 def _sized(subject: Program | Diff, options: Options) -> Program | Diff:
@@ -83,18 +85,22 @@ def _view_of_diff(diff: Diff, options: Options, medium: Medium) -> View:
         if options.selects:
             warn("a diff's JSON always lists every change")
         return View(Program(), Costs(), options, diff)
-    is_picture = medium is Medium.PICTURE
     program = merged(diff)
     costs = measure(program, options)
     program, focused = _selected(program, options)
-    apart = _heated(costs) | places.changes_to_keep_apart(program, is_picture)
+    apart = _heated(costs) | places.changes_to_keep_apart(program, medium is Medium.PICTURE)
     shown = _without_constants(program, options, medium, focused, apart)
+    kinds = places.Kinds(shown, fold=options.fold != "none")
 
-    def of_places(fold: bool, bounded: bool = False) -> View:
-        return View(places.cut_out(shown, fold=fold, bounded=bounded), costs, options, diff)
+    def of_places(fold: bool) -> View:
+        return View(places.Kinds(shown, fold).within(math.inf), costs, options, diff)
 
     origin = Origin(program, partial(_view_of_part, costs, options, diff), of_places)
-    return replace(of_places(options.fold != "none", is_picture), origin=origin)
+    view = View(shown, costs, options, diff, origin)
+    if medium is Medium.SUMMARY:
+        view.sides = [measure(side, Options()) for side in diff._programs]
+    is_bounded = medium is Medium.PICTURE and options.fold != "none"
+    return replace(view, program=fit.places_of(view, kinds) if is_bounded else kinds.all())
 
 
 def _selected(program: Program, options: Options) -> tuple[Program, set[str]]:
@@ -137,7 +143,8 @@ def _without_constants(
     return program
 
 
-def _folded(program: Program, options: Options, medium: Medium) -> Program:
+def _folded(view: View, medium: Medium, focused: set[str]) -> Program:
+    program, options = view.program, view.options
     if any(op.frames for op in all_ops(program)):
         if options.fold is not None:
             warn("this program was stored folded, so --fold does nothing")
@@ -146,7 +153,7 @@ def _folded(program: Program, options: Options, medium: Medium) -> Program:
     if fold is None:
         fold = "none" if medium is Medium.DATA or options.focus else "auto"
     if fold == "auto":
-        return overview(program)
+        return fit.overview_of(view, medium, focused)
     if isinstance(fold, int):
         return fold_scopes(program, fold + _chosen_depth(program, options))
     # Even when nothing is folded, a picture has frames round its modules.

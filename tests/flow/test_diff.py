@@ -206,7 +206,7 @@ def test_the_same_change_in_every_layer_is_shown_once(scoped, drawn):
     assert flow.text(diff, "list").count("@@ × 32") == 1
     assert flow.text(diff, "list", fold="none").count("\n@@") == 32
     if scoped:
-        assert flow.text(diff, "list", scope="layers.3").count("Gelu") == 1
+        assert flow.text(diff, "list", scope="layers.3").count("= Gelu") == 1
 
 
 def test_a_fusion_pass_of_tvm(golden, drawn):
@@ -218,7 +218,7 @@ def test_a_fusion_pass_of_tvm(golden, drawn):
     assert "x" not in diff.removed
     golden("flow/diff_fusion.txt", flow.text(diff, "list"))
     golden("flow/diff_fusion.dot", str(flow.draw(diff)))
-    assert "− nn.conv2d" in [node.lines[0] for node in drawn(flow.draw(diff)).nodes]
+    assert "− nn.conv2d" in [node.lines[0] for node in drawn(flow.draw(diff, fold="none")).nodes]
 
 
 def test_old_and_new_edges_may_close_a_ring(drawn):

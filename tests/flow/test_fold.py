@@ -38,11 +38,7 @@ def test_random_programs_fold_honestly(seed):
     source = flow.load(random_program(random.Random(seed)))
     shown = scene(source)
     check_honest(source, shown)
-    real = sum(made.role != "constant" for made in source.functions[0].ops)
-    if real > 150:
-        assert len(shown.boxes) <= 60
-    else:
-        assert sum(bool(box.members) for box in shown.boxes) == real
+    assert len(shown.boxes) <= 60
     for fold in (0, 1, 2, "none"):
         check_honest(source, scene(source, fold=fold))
 
@@ -202,13 +198,15 @@ def test_a_scalar_constant_breaks_a_repeat_but_weights_do_not():
     assert repeats(with_data(lambda layer: 0.5 if layer < 8 else 0.25)) == [8, 12]
 
 
-def test_up_to_150_ops_are_all_drawn():
+def test_what_fits_is_drawn_whole_and_a_list_has_room_for_150_ops():
     def chain(count):
         ops = [op(f"n{at}", "Mul", f"n{at - 1}", "c") for at in range(1, count)]
         return program(op("n0", "Input"), op("c", "Const"), *ops)
 
-    assert len(boxes(chain(150))) == 150
-    assert repeats(chain(151)) == [150]
+    assert len(boxes(chain(25))) == 25
+    assert repeats(chain(50)) == [49]
+    assert len(boxes(chain(150), fold="none")) == 150
+    assert [flow.text(chain(count), "list").count("= Mul") for count in (150, 151)] == [149, 1]
 
 
 def test_parallel_experts_are_marked_as_such(drawn):
@@ -342,6 +340,6 @@ def test_times_are_summed_over_folds_and_repeats():
     heat = {f"{name}_{layer}": 1 for name in ("mean", "norm", "soft") for layer in range(20)}
     times = {}
     flow.draw(transformer(20), heat=heat, style=lambda b: times.update({b.name or b.id: b.time}))
-    assert times["norm"] == 40
+    assert times["mean_0"] == times["norm_0"] == 20
     assert times["res_0"] is None
     assert sum(filter(None, times.values())) == 60

@@ -166,7 +166,9 @@ def test_awkward_names_stay_text_everywhere(labels, drawn):
         some = ops[start : start + 50]
         inner = [Op(o.id + "'", o.type, [o.id], scope=[o.type]) for o in some]
         inner += [Op(o.id + "''", o.type, [o.id + "'"], scope=[o.type]) for o in some]
-        drawing = drawn(flow.draw(program(*some, *inner), labels=labels, detail="full"))
+        options = {"labels": labels, "detail": "full", "fold": "none"}
+        assert drawn(flow.draw(program(*some, *inner), labels=labels)).nodes
+        drawing = drawn(flow.draw(program(*some, *inner), **options))
         assert (len(drawing.nodes), len(drawing.edges)) == (3 * len(some), 2 * len(some))
         seen = "".join(line for node in drawing.nodes for line in node.lines)
         assert all(o.type in seen for o in some if o.type.isprintable() and len(o.type) < 80)

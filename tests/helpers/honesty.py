@@ -4,7 +4,7 @@ import graphlib
 import math
 from collections import Counter
 
-from dotgen.flow.ir.graph import constant_ids, output
+from dotgen.flow.ir.graph import constant_ids, output, producers
 from dotgen.flow.ir.operators import Trait, has, operator
 from programs import tally_adds_up
 
@@ -13,7 +13,11 @@ def check_honest(source, scene):
     """Each op is in one place, each dependency can be traced, and each edge is a real one."""
     (function,) = source.functions
     ops = {op.id: op for op in function.ops}
-    inlined = constant_ids(function.ops)
+    absorbed = {op_id for box in scene.boxes for op_id in box.absorbed}
+    inlined = constant_ids(function.ops) | absorbed
+    for op_id in absorbed:  # each has a known value, or is made from what is inlined, or is a shape
+        is_shape = "value" in output(ops[op_id], 0).notes or has(ops[op_id], Trait.READS_ONLY_SHAPE)
+        assert is_shape or inlined.issuperset(producers(ops[op_id]))
     boxes = {box.key: box for box in scene.boxes}
     assert len(boxes) == len(scene.boxes)
     assert Counter(m for box in scene.boxes for m in box.members) == Counter(ops.keys() - inlined)

@@ -128,10 +128,16 @@ def caption(drawing):
     return " · ".join(line for graph in drawing.graphs for line in graph.lines)
 
 
+def size_of(graph):
+    """The width and height of its SVG, in points."""
+    found = re.search(rb'<svg width="(\d+)pt" height="(\d+)pt"', graph.render())
+    return int(found[1]), int(found[2])
+
+
 def tally_adds_up(text):
     """Check `N ops: a shown · b folded into k boxes · c ...`, and return N."""
     line = re.search(r"([\d,]+) ops?: (.*)", text)
-    parts = [re.match(r"[\d,]+", part) for part in line[2].split(" · ")]
+    parts = [re.match(r"[\d,]+(?= (?!params|FLOPs))", part) for part in line[2].split(" · ")]
     total = int(line[1].replace(",", ""))
     assert sum(int(part[0].replace(",", "")) for part in parts if part) == total
     return total

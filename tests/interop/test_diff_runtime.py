@@ -4,10 +4,13 @@ $DOTGEN_EDITS sets the number of edits of each model, and $DOTGEN_EDIT_MODELS ad
 """
 
 import copy
+import faulthandler
 import gzip
+import multiprocessing
 import os
 import random
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -125,8 +128,11 @@ def an_edge(model, rng):
         name for other in graph.node[: list(graph.node).index(node)] for name in other.output
     ]
     outer = [value.name for value in model.graph.input]
-    node.input[rng.randrange(len(node.input))] = rng.choice(earlier[-12:] or outer)
-    return place(node)
+    source, slot = rng.choice(earlier[-12:] or outer), rng.randrange(len(node.input))
+    # In a body, the place may be named by the captured value that the node no longer reads.
+    names = place(node) | (set() if graph is model.graph else {node.input[slot]})
+    node.input[slot] = source
+    return names
 
 
 def an_operator(model, rng):
@@ -154,25 +160,30 @@ ONNX_EDITS += [the_branches, the_opset]
 
 
 def results(model):
-    """For a few inputs, so that each branch is taken. None if the runtime refuses the model."""
+    """None if the runtime refuses the model, which it may do by aborting."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        future = pool.submit(run_in_runtime, model.SerializeToString())
+        return None if future.exception() else future.result()
+
+
+def run_in_runtime(model):
+    """For a few inputs, so that each branch is taken."""
+    faulthandler.disable()
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     found, rng = [], numpy.random.default_rng(0)
-    try:
-        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-        for shift in (-1, 1):
-            feed = {}
-            for value in session.get_inputs():
-                shape = [size if isinstance(size, int) else 3 for size in value.shape]
-                if value.type == "tensor(float)":
-                    feed[value.name] = (rng.standard_normal(shape) + shift).astype("float32")
-                else:
-                    whole = numpy.ones(shape) if "mask" in value.name else rng.integers(0, 2, shape)
-                    feed[value.name] = numpy.array(whole + 2 * (not shape), value.type[7:-1])
-            found += [(array.shape, array.tobytes()) for array in session.run(None, feed)]
-    except Exception:  # the runtime's errors share no other base
-        return None
+    session = onnxruntime.InferenceSession(model, options)
+    for shift in (-1, 1):
+        feed = {}
+        for value in session.get_inputs():
+            shape = [size if isinstance(size, int) else 3 for size in value.shape]
+            if value.type == "tensor(float)":
+                feed[value.name] = (rng.standard_normal(shape) + shift).astype("float32")
+            else:
+                whole = numpy.ones(shape) if "mask" in value.name else rng.integers(0, 2, shape)
+                feed[value.name] = numpy.array(whole + 2 * (not shape), value.type[7:-1])
+        found += [(array.shape, array.tobytes()) for array in session.run(None, feed)]
     return found
 
 

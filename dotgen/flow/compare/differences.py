@@ -120,7 +120,8 @@ class Pairing:
             return (old.new_ids[was[0]], was[1]) == now or self._are_equal_constants(was, now)
         # An op that was put into an edge, or taken out of it, is the change; its user is not.
         left, right = old.roots[was[0]], new.roots[now[0]]
-        return not left.isdisjoint(right) or not (left or right)
+        is_replaced = was[0] not in old.new_ids and now[0] not in new.new_ids
+        return not left.isdisjoint(right) or (is_replaced and not (left and right))
 
 
 def are_both_known(old: Value, new: Value) -> bool:

@@ -10,6 +10,7 @@ from ..ir.findings import Change, Version, annotated
 from ..ir.graph import UniqueNames, by_ids, padded_names, positions, producers, users_of
 from ..model import Function, Op, Program, Ref
 from .diff import Comparison, Diff
+from .rewrites import with_rewrites
 
 
 def merged(diff: Diff) -> Program:
@@ -51,7 +52,7 @@ def _merged(comparison: Comparison) -> list[Op]:
             versions = Version(old, old_ops), Version(op, new_ops)
             both = annotated(both, change=Change(*versions, pairing.changes[op.id]))
         result.append(both)
-    return _in_order(sorted(result, key=lambda op: ranks[op.id]))
+    return with_rewrites(_in_order(sorted(result, key=lambda op: ranks[op.id])), ids)
 
 
 def _with_old_edges(op: Op, was: Sequence[Ref | None]) -> Op:

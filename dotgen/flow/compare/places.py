@@ -1,23 +1,26 @@
-"""Cut out each place that changed, with one step of context."""
+"""Cut out one place for each kind of change, with one step of context."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
-from ..ir.findings import Difference, Place, findings, without_findings
-from ..ir.graph import by_ids, components, producers, users_of
+from ..ir.findings import Difference, Place, findings
+from ..ir.graph import UniqueNames, by_ids, members, output, positions, producers, users_of
+from ..ir.operators import operator
 from ..ir.scopes import common_scope, name_range, scope_name
-from ..ir.spelling import constant_text, counted, joined, type_text
-from ..model import Frame, Function, Op, Program
-from .terms import Terms, key_of
+from ..ir.spelling import counted, joined, work_text
+from ..model import Frame, Function, Op, Program, Ref
+from .rewrites import side_types, title_of
+from .terms import kind_of
 
-_LARGEST_HUNK = 60  # changed ops
-_MOST_DRAWN = 200  # boxes
+NOT_DRAWN = "changes not drawn (see -T summary or --fold none)"
+_LARGEST_SIDE = 6  # ops of a rewrite. More are folded into one box
 _MOST_USERS = 4  # of one op, as context
-_MOST_OPERANDS = 64  # of a user that is shown as context
-NOT_DRAWN = "changes not drawn (see -T list or --fold none)"
+_MOST_SOURCES = 6  # of one place, as context, besides those whose edges changed
+_MOST_OPERANDS = 16  # of an op that is shown as context
 
 
 def changes_to_keep_apart(program: Program, is_picture: bool) -> set[str]:
@@ -33,33 +36,82 @@ def changes_to_keep_apart(program: Program, is_picture: bool) -> set[str]:
     return keep
 
 
-def cut_out(program: Program, fold: bool, bounded: bool) -> Program:
-    """One function for each place that changed. If `fold`, equal changes appear once."""
-    groups: dict[Hashable, list[tuple[Function, list[Op]]]] = {}
-    for function in program.functions:
-        for core in _cores(function.ops):
-            groups.setdefault(_pattern(core) if fold else len(groups), []).append((function, core))
+class _Core(NamedTuple):
+    """The ops of one rewrite, or one changed op."""
 
-    places = {
-        f.name: ({op.id: (at, op) for at, op in enumerate(f.ops)}, users_of(f.ops))
-        for f in program.functions
-    }
-    drawn: dict[int, Function] = {}
-    omitted = Counter(program.omitted)
-    boxes = 0
-    numbered = list(enumerate(groups.values()))
-    for number, group in sorted(numbered, key=lambda item: -len(item[1])):
+    function: Function
+    ops: list[Op]
+
+
+class Kinds:
+    """The changes of a merged program. If `fold`, those of one kind go together."""
+
+    def __init__(self, program: Program, fold: bool) -> None:
+        self.program = program
+        self.graphs = {f.name: _Graph(f.ops) for f in program.functions}
+        groups: dict[Hashable, list[_Core]] = {}
+        for function in program.functions:
+            cores: dict[Hashable, list[Op]] = {}
+            for op in function.ops:
+                if op.change and op.role != "cut":
+                    rewrite = findings(op).rewrite
+                    cores.setdefault(op.id if rewrite is None else rewrite, []).append(op)
+            for ops in cores.values():
+                kind = _kind(ops) if fold else len(groups)
+                groups.setdefault(kind, []).append(_Core(function, ops))
+        self.groups = list(groups.values())
+
+    def all(self) -> Program:
+        places = [self.place(number, False) for number in range(len(self.groups))]
+        return Program(list(places), omitted=self.program.omitted)
+
+    def within(self, budget: float) -> Program:
+        """The kinds that cover the most ops, with large sides folded, in this many boxes."""
+        sizes = [sum(len(core.ops) for core in group) for group in self.groups]
+        drawn: dict[int, Place] = {}
+        omitted = Counter(self.program.omitted)
+        for number in sorted(range(len(sizes)), key=lambda number: -sizes[number]):
+            place = self.place(number, True) if budget > 0 else None
+            if place and (len(place.ops) <= budget or not drawn):
+                drawn[number] = place
+            else:
+                omitted[NOT_DRAWN] += sizes[number]
+            budget -= len(place.ops) if place else 0
+        return Program([drawn[number] for number in sorted(drawn)], omitted=dict(omitted))
+
+    def place(self, number: int, folds_sides: bool) -> Place:
+        group = self.groups[number]
         function, core = group[0]
-        if fold and bounded and boxes > _MOST_DRAWN:
-            omitted[NOT_DRAWN] += len(core) * len(group)
-            continue
-        title = _title(group, function is program.functions[0])
-        frames = (Frame("hunk", title, count=len(group)),)
-        ops = _with_context(core, *places[function.name])
-        framed = [replace(op, frames=frames) for op in ops]
-        drawn[number] = Place(f"hunk {number}", framed, function.name)
-        boxes += len(ops)
-    return Program([drawn[number] for number in sorted(drawn)], omitted=dict(omitted))
+        where = _where(group, function is self.program.functions[0])
+        frames = (Frame("hunk", title_of(core), where, len(group)),)
+        graph = self.graphs[function.name]
+        ops = graph.with_context(core)
+        for side in ("removed", "added") if folds_sides else ():
+            ops = _with_side_folded(ops, [op for op in core if op.change == side])
+        if folds_sides:
+            ops = _with_few_sources(ops)
+        return Place(f"hunk {number}", [replace(op, frames=frames) for op in ops], function.name)
+
+
+def _kind(core: list[Op]) -> Hashable:
+    """Rewrites are of one kind if their operators are, whatever their sizes and scales."""
+    change = findings(core[0]).change
+    if change is None:
+        return tuple(frozenset(side_types(core, side).items()) for side in ("removed", "added"))
+    (op,) = core
+    sources: dict[str, int] = {}  # numbering them tells a swap from another change of those slots
+    wiring = [ref and (ref[1], sources.setdefault(ref[0], len(sources))) for ref in op.inputs]
+    return kind_of(op), repr([*map(_gist, change.differences)]), *wiring
+
+
+def _gist(difference: Difference) -> object:
+    """A difference without the names and sizes that its operands and values have in one place."""
+    kind, where, old, new = difference
+    if kind == "input":
+        return kind, where
+    if kind == "type":
+        return kind, where, old.dtype, new.dtype
+    return (kind, where, old.data, new.data) if kind == "data" else difference
 
 
 def _layer(op: Op) -> tuple[str, ...]:
@@ -73,72 +125,7 @@ def _path(op: Op) -> tuple[str, ...]:
     return tuple(part for name in op.scope for part in name.split("."))
 
 
-def _cores(ops: list[Op]) -> list[list[Op]]:
-    """Sets of changed ops that touch, or that replace each other, within one layer."""
-    changed = {op.id: op for op in ops if op.change}
-    users = users_of(ops)
-    layers = {op_id: _layer(op) for op_id, op in changed.items()}
-    for op in reversed(changed.values()):
-        if not op.scope and len(set(users[op.id])) == 1:
-            layers[op.id] = layers.get(users[op.id][0], ())  # a weight goes with its op
-    joins = []
-    for op in ops:
-        near = [p for p in producers(op) if p in changed and len(users[p]) <= 2 * _MOST_USERS]
-        if op.change:
-            joins += [(p, op.id) for p in near if layers[p] == layers[op.id]]
-        else:
-            weights = [p for p in near if changed[p].role == "constant"]
-            joins += zip(weights, weights[1:])
-            # What fed a slot before and what feeds it now are one change.
-            fed = {
-                (op.input_names[slot] if link == "removed" else str(slot), link): ref[0]
-                for slot, link in op.links.items()
-                if (ref := op.inputs[slot]) and ref[0] in changed
-            }
-            joins += [
-                (old, fed[slot, "added"])
-                for (slot, link), old in fed.items()
-                if link == "removed" and (slot, "added") in fed
-            ]
-    cores: dict[int, list[Op]] = {}
-    numbers = components(changed, joins)
-    for op in changed.values():
-        cores.setdefault(numbers[op.id], []).append(op)
-    step = _LARGEST_HUNK
-    return [core[at : at + step] for core in cores.values() for at in range(0, len(core), step)]
-
-
-def _pattern(core: list[Op]) -> Hashable:
-    """Equal for the same change in another place, whatever the names and the order."""
-    labels: dict[str, str] = {}
-    numbers: dict[str, Hashable] = {}
-    for op in core:
-        change = findings(op).change
-        what = [_gist(difference) for difference in change.differences] if change else []
-        constants = [(slot, constant_text(value)) for slot, value in op.constants.items()]
-        labels[op.id] = repr((op.change, key_of(op, Terms()), what, constants))
-    for op in core:
-        # Numbering its sources tells a swap from any other change of the same slots.
-        sources: dict[str, int] = {}
-        wiring = [
-            ref and (labels.get(ref[0]), ref[1], sources.setdefault(ref[0], len(sources)))
-            for ref in op.inputs
-        ]
-        numbers[op.id] = (labels[op.id], *wiring)
-    return frozenset(Counter(numbers.values()).items())
-
-
-def _gist(difference: Difference) -> object:
-    """A difference without the names that its operands and values have in one place."""
-    kind, where, old, new = difference
-    if kind == "input":
-        return kind, where
-    if kind == "type":
-        return kind, where, type_text(old), type_text(new)
-    return (kind, where, old.data, new.data) if kind == "data" else difference
-
-
-def _title(group: list[tuple[Function, list[Op]]], in_entry: bool) -> str:
+def _where(group: list[_Core], in_entry: bool) -> str:
     def scope(core: list[Op]) -> tuple[str, ...]:
         return common_scope(_path(op) for op in core if op.scope)
 
@@ -151,31 +138,35 @@ def _title(group: list[tuple[Function, list[Op]]], in_entry: bool) -> str:
         where += "".join(f" {'.'.join(path)}" for path in inner if len(inner) == 1 and path)
     elif len(group) > 1 and where:
         where += " and others"
-    return joined(" ", ["" if in_entry and where else f"@{function.name}", where])
+    return joined(" ", ["" if in_entry else f"@{function.name}", where])
 
 
-def _with_context(
-    core: list[Op], places: dict[str, tuple[int, Op]], users: dict[str, list[str]]
-) -> list[Op]:
-    inside = {op.id for op in core}
-    shown = inside | {producer for op in core for producer in producers(op)}
-    cuts = []
-    for op in core:
-        outside = [user for user in dict.fromkeys(users[op.id]) if user not in inside]
-        is_wide = any(len(places[user][1].inputs) > _MOST_OPERANDS for user in outside)
-        if len(outside) > _MOST_USERS or is_wide:
-            name = counted(len(outside), "user") if len(outside) > 1 else outside[0]
-            cuts.append(Op(f"{op.id} users", name, [(op.id, 0)], role="cut", name=name, members=()))
-        else:
-            shown.update(outside)
-    result = []
-    for _, op in sorted(places[op_id] for op_id in shown):
-        result.append(op if op.id in inside else _as_context(op, inside, shown))
-    return result + [cut for cut in cuts if cut.id not in shown]
+class _Graph:
+    def __init__(self, ops: list[Op]) -> None:
+        self.by_id, self.places, self.users = by_ids(ops), positions(ops), users_of(ops)
+
+    def with_context(self, core: list[Op]) -> list[Op]:
+        inside = {op.id for op in core}
+        shown = inside | {producer for op in core for producer in producers(op)}
+        cuts = []
+        for op in core:
+            outside = [user for user in dict.fromkeys(self.users[op.id]) if user not in inside]
+            is_wide = any(len(self.by_id[user].inputs) > _MOST_OPERANDS for user in outside)
+            if len(outside) > _MOST_USERS or is_wide:
+                name = counted(len(outside), "user") if len(outside) > 1 else outside[0]
+                cut = Op(f"{op.id} users", name, [(op.id, 0)], role="cut", name=name, members=())
+                cuts.append(cut)
+            else:
+                shown.update(outside)
+        ops = [self.by_id[op_id] for op_id in sorted(shown, key=self.places.__getitem__)]
+        ops = [op if op.id in inside else _as_context(op, inside, shown) for op in ops]
+        return ops + [cut for cut in cuts if cut.id not in shown]
 
 
 def _as_context(op: Op, inside: set[str], shown: set[str]) -> Op:
     """Context keeps its edges to the change, and those that the change made or broke."""
+    if len(op.inputs) > _MOST_OPERANDS:  # then it is only a source
+        op = replace(op, inputs=[None], input_names=(), constants={}, links={0: "cut"})
     inputs, links = list(op.inputs), dict(op.links)
     for slot, ref in enumerate(op.inputs):
         if ref and ref[0] not in inside and (ref[0] not in shown or slot not in op.links):
@@ -184,5 +175,62 @@ def _as_context(op: Op, inside: set[str], shown: set[str]) -> Op:
     if not op.change:
         return replace(op, inputs=inputs, links=links)
     # Its own change is shown in another place, so here it only marks where that begins.
-    cut = replace(op, inputs=inputs, links=links, role="cut", name=op.name or op.id, notes={})
-    return without_findings(cut)
+    cut = Op(op.id, operator(op), inputs, op.outputs, "cut", op.name or op.id, op.scope)
+    cut.input_names, cut.links, cut.change = op.input_names, links, op.change
+    return cut
+
+
+def _with_side_folded(ops: list[Op], side: list[Op]) -> list[Op]:
+    if len(side) <= _LARGEST_SIDE:
+        return ops
+    inside, change = by_ids(side), side[0].change or ""
+    contents = Counter(map(operator, side))
+    box = Op(UniqueNames(op.id for op in ops).claim(side[0].id + " …"), work_text(contents))
+    box.contents, box.change, box.kind = dict(contents), change, "stretch"
+    box.members = [member for op in side for member in members(op)]
+    sources = {ref[0]: ref for op in side for ref in op.inputs if ref and ref[0] not in inside}
+    box.inputs, box.links = list(sources.values()), dict.fromkeys(range(len(sources)), change)
+    results: dict[Ref, int] = {}
+
+    def rewired(ref: Ref | None) -> Ref | None:
+        return (box.id, results.setdefault(ref, len(results))) if ref and ref[0] in inside else ref
+
+    others = [replace(op, inputs=[*map(rewired, op.inputs)]) for op in ops if op.id not in inside]
+    box.outputs = [output(inside[op_id], index) for op_id, index in results]
+    last = max((at + 1 for at, op in enumerate(others) if op.id in sources), default=0)
+    return [*others[:last], box, *others[last:]]
+
+
+def _with_few_sources(ops: list[Op]) -> list[Op]:
+    """Context past the limit gives way to one box that counts it, on each side."""
+    core = {op.id for op in ops if op.change and op.role != "cut"}
+    rewired = {ref[0] for op in ops if op.change == "changed" for ref in _linked(op)}
+    read = {producer for op in ops if op.id in core for producer in producers(op)} - core
+    sources = sorted((op.id for op in ops if op.id in read), key=lambda op_id: op_id not in rewired)
+    users = [op.id for op in ops if op.id not in core and op.id not in read]
+    gone = {*sources[_MOST_SOURCES:], *users[_MOST_SOURCES:]}
+    if not gone:
+        return ops
+    names, by_id = UniqueNames(op.id for op in ops), by_ids(ops)
+    above = _counting_cut(names, len(sources) - _MOST_SOURCES, "more source")
+    below = _counting_cut(names, len(users) - _MOST_SOURCES, "more user")
+    last = {p: None for user in users[_MOST_SOURCES:] for p in producers(by_id[user]) if p in core}
+    result = []
+    for op in (op for op in ops if op.id not in gone):
+        slots = [slot for slot, ref in enumerate(op.inputs) if ref and ref[0] in gone]
+        inputs = [None if ref and ref[0] in gone else ref for ref in op.inputs]
+        if slots and above and op.id in core:
+            inputs[slots[0]] = (above[0].id, 0)
+        result.append(
+            replace(op, inputs=inputs, links={**op.links, **dict.fromkeys(slots, "joined")})
+        )
+    return above + result + [replace(cut, inputs=[(p, 0) for p in last]) for cut in below]
+
+
+def _linked(op: Op) -> list[Ref]:
+    return [ref for slot in op.links if (ref := op.inputs[slot])]
+
+
+def _counting_cut(names: UniqueNames, count: int, noun: str) -> list[Op]:
+    name = counted(count, noun)
+    return [Op(names.claim(name), name, role="cut", name=name, members=())] if count > 0 else []

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..ir.findings import findings
 from ..ir.graph import all_ops, members
+from ..ir.operators import family
 from ..ir.scopes import path_of
 from ..model import GraphError, Op, Program
 from ..options import Options
@@ -24,6 +25,8 @@ METRICS = {
     "bytes": weights.BYTES,
     "flops": flops.FLOPS,
 }
+# How much each counts in an overview. The number of products stands in for FLOPs that are unknown.
+_PAINTED, _COUNT, _PRODUCTS, _OPS = 60, 15, 6, 1
 
 
 class Cost(NamedTuple):
@@ -45,7 +48,7 @@ class Costs:
 
     def of(self, metric: str, function: str, op: Op) -> Cost:
         """The sum over all that an op stands for."""
-        return self.of_ids(metric, function, members(op))
+        return self.of_ids(metric, function, [*members(op), *findings(op).absorbed])
 
     def of_ids(self, metric: str, function: str, ids: Sequence[str]) -> Cost:
         return _sum(self.amounts.get(metric, {}).get(function, {}), ids)
@@ -54,6 +57,24 @@ class Costs:
         """Without its bodies, so that the sum over all ops of all functions is the total."""
         measured = self.measured.get(metric)
         return _sum(measured.amounts.get(function, {}) if measured else {}, members(op))
+
+    def shares(self, function: str, ops: list[Op]) -> dict[str, float]:
+        """How much each op matters: mostly by the painted cost, or else by weights and work."""
+        metrics = {self.painted: _PAINTED} if self.painted else {"params": _COUNT, "flops": _COUNT}
+        parts = [(_OPS, [1.0] * len(ops))]
+        for metric, importance in metrics.items():
+            amounts = [self.of(metric, function, op).amount or 0 for op in ops]
+            if metric == "flops" and self.gaps(metric) and not self.painted:
+                importance, amounts = _PRODUCTS, [family(op) == "linear" for op in ops]
+            if any(amounts):
+                parts.append((importance, amounts))
+        shares = dict.fromkeys((op.id for op in ops), 0.0)
+        whole = sum(importance for importance, _ in parts)
+        for importance, amounts in parts:
+            scale = importance / whole / (sum(amounts) or 1)
+            for op, amount in zip(ops, amounts):
+                shares[op.id] += amount * scale
+        return shares
 
     def gaps(self, metric: str) -> Sequence[str]:
         return self.measured[metric].gaps if metric in self.measured else ()

@@ -3,54 +3,80 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..ir.equality import shared_attrs, shared_constants
-from ..ir.findings import Selection, annotated
+from ..ir.findings import Selection, annotated, findings
 from ..ir.graph import UniqueNames, members, output, padded_names, producers
-from ..ir.operators import operator, type_family
+from ..ir.operators import family, operator
 from ..ir.scopes import name_range, scope_name
-from ..ir.spelling import counted, title
-from ..model import FAULT, Frame, Op
+from ..ir.spelling import counted, title, work_text
+from ..model import FAULT, Frame, Op, Value
 from .edges import Box, Home, Instance, Router, wired
+from .glue import Part, with_riders
 from .tree import Node
 
 _MOST_WEIGHTS = 2  # that a folded box lists
 _NEARLY_ALL = 0.8  # of the ops. A frame round more than this tells nothing
-_MOST_TYPES, _MOST_PLUMBING_TYPES = 3, 2  # in the title of a box
-
-
-class _Copy(NamedTuple):
-    """One of the places where a node of the first repeat occurs."""
-
-    shift: int  # in the order
-    instances: tuple[Instance, ...]
 
 
 def to_boxes(
     order: list[Op],
     root: Node,
     opened: set[Node],
-    sources: list[list[Op]],
-    sinks: list[list[Op]],
+    terminals: tuple[list[list[Op]], list[list[Op]]],
+    glue: Collection[Node] = (),
 ) -> list[Op]:
-    """Draw the children of the nodes in `opened`, and each group of terminals as one box."""
-    ops = [op for group in sources for op in group] + order + [op for g in sinks for op in g]
+    """Draw the children of the nodes in `opened`, and each group of sources or sinks as one box."""
+    sources, sinks = ([op for group in groups for op in group] for groups in terminals)
+    ops = sources + order + sinks
+    is_part = any(op.role == "cut" for op in ops)
+    parts, open_repeats = _parts(root, opened, is_part) if order else ([], {})
     layout = _Layout(order, UniqueNames(op.id for op in ops))
-    for group in sources:
+    for group in terminals[0]:
         layout.add_terminals(group)
-    if order:
-        layout.add_tree(root, opened, is_part=any(op.role == "cut" for op in ops))
-    for group in sinks:
+    for part in with_riders(parts, order, sinks, glue) if glue else parts:
+        layout.add_part(part)
+    for group in terminals[1]:
         layout.add_terminals(group)
 
-    router = Router(order, layout.homes, layout.open_repeats, layout.names)
+    router = Router(order, layout.homes, open_repeats, layout.names)
     for op in ops:
         for slot, ref in enumerate(op.inputs):
             if ref:
                 router.route(op, slot, ref)
     return wired(layout.boxes, list(router.dots.values()), layout.homes)
+
+
+def _parts(
+    root: Node, opened: set[Node], is_part: bool
+) -> tuple[list[Part], dict[Node, tuple[Frame, ...]]]:
+    """The closed nodes, and the open repeats with the frames inside each.
+
+    If this `is_part` of a model, even the outermost frame is news.
+    """
+    parts, open_repeats = [], {}
+    stack = [Part(root, (), [0], [()])]
+    while stack:
+        part = stack.pop()
+        node, frames, shifts, instances = part.node, part.frames, part.shifts, part.instances
+        if node.kind == "repeat":
+            unit, numbers = node.children[0], range(node.count)
+            shifts = [shift + number * unit.size for shift in shifts for number in numbers]
+            instances = [(*outer, Instance(node, n)) for outer in instances for n in numbers]
+            frames = (*frames, _repeat_frame(node))
+            if unit in opened and unit.size > 1:
+                open_repeats[node] = frames
+        elif node not in opened or node.size == 1:
+            parts.append(part)
+            continue
+        elif node.kind == "similar" and not (frames and frames[-1].id.endswith(f"~{node.stop}")):
+            frames = (*frames, Frame(f"{node.start}~{node.stop}", f"{node.count} similar blocks"))
+        elif _deserves_frame(node, root, frames, is_part):
+            frames = (*frames, _module_frame(node, frames))
+        stack += [Part(child, frames, shifts, instances) for child in reversed(node.children)]
+    return parts, open_repeats
 
 
 class _Layout:
@@ -60,7 +86,6 @@ class _Layout:
         self.order, self.names = order, names
         self.boxes: list[Box] = []
         self.homes: dict[str, Home] = {}
-        self.open_repeats: dict[Node, tuple[Frame, ...]] = {}  # each with the frames inside it
 
     def add_terminals(self, group: list[Op]) -> None:
         op = replace(group[0]) if len(group) == 1 else _gathered(group, self.names)
@@ -68,38 +93,39 @@ class _Layout:
         for offset, member in enumerate(group):
             self.homes[member.id] = Home(self.boxes[-1], offset, -1, ())
 
-    def add_tree(self, root: Node, opened: set[Node], is_part: bool) -> None:
-        """If this `is_part` of a model, even the outermost frame is news."""
-        stack: list[tuple[Node, tuple[Frame, ...], list[_Copy]]] = [(root, (), [_Copy(0, ())])]
-        while stack:
-            node, frames, copies = stack.pop()
-            if node.kind == "repeat":
-                unit = node.children[0]
-                copies = [
-                    _Copy(shift + number * unit.size, (*outer, Instance(node, number)))
-                    for shift, outer in copies
-                    for number in range(node.count)
-                ]
-                frames = (*frames, _repeat_frame(node))
-                if unit in opened and unit.size > 1:
-                    self.open_repeats[node] = frames
-            elif node not in opened or node.size == 1:
-                self.add_box(node, frames, copies)
-                continue
-            elif node.kind == "similar":
-                frame = Frame(f"{node.start}~{node.size}", f"{node.count} similar blocks")
-                frames = (*frames, frame)
-            elif _deserves_frame(node, root, frames, is_part):
-                frames = (*frames, _module_frame(node, frames))
-            stack += [(child, frames, copies) for child in reversed(node.children)]
-
-    def add_box(self, node: Node, frames: tuple[Frame, ...], copies: list[_Copy]) -> None:
-        units = [self.order[node.start + shift : node.stop + shift] for shift, _ in copies]
-        box = Box(_box(node, units, frames, self.names), units[0], plain=node.size == 1)
+    def add_part(self, part: Part) -> None:
+        node = part.node
+        places = [at for held in part.nodes() for at in range(held.start, held.stop)]
+        units = [[self.order[at + shift] for at in places] for shift in part.shifts]
+        own = [self.order[node.start + shift : node.stop + shift] for shift in part.shifts]
+        box = Box(_box(node, own, part.frames, self.names), units[0], plain=node.size == 1)
+        if len(units) > 1 or len(places) > 1:
+            box.op = _standing_for(box.op, units)
+        if part.before or part.after:
+            self.note_riders(box, part)
         self.boxes.append(box)
-        for ops, copy in zip(units, copies):
+        for ops, instances in zip(units, part.instances):
             for offset, op in enumerate(ops):
-                self.homes[op.id] = Home(box, offset, node.start + offset, copy.instances)
+                self.homes[op.id] = Home(box, offset, places[offset], instances)
+
+    def note_riders(self, box: Box, part: Part) -> None:
+        leading, trailing = (
+            [
+                operator(op)
+                for n in sorted(nodes, key=lambda n: n.start)
+                for op in self.order[n.start : n.stop]
+            ]
+            for nodes in ([p.node for p in part.before], [p.node for p in part.after])
+        )
+        opens = _selection_of(box.first)
+        box.op = annotated(box.op, leading=leading, trailing=trailing, opens=opens)
+        if box.plain:  # an edge into the glue is drawn into the slot that the glue feeds
+            host = self.order[part.node.start]
+            slots = {ref[0]: slot for slot, ref in enumerate(host.inputs) if ref}
+            for offset, op in reversed(list(enumerate(box.first))):
+                if op is not host:
+                    box.feeds[offset] = slots.get(op.id, 0)
+                    slots = {**dict.fromkeys(producers(op), box.feeds[offset]), **slots}
 
 
 def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...], is_part: bool) -> bool:
@@ -116,6 +142,7 @@ def _deserves_frame(node: Node, root: Node, frames: tuple[Frame, ...], is_part: 
 def _module_frame(node: Node, outer: tuple[Frame, ...]) -> Frame:
     path = ".".join(node.scope)
     name = path.removeprefix(outer[-1].path + ".") if outer else path
+    name = scope_name(node.scope) if name.isdecimal() else name
     return Frame(f"{node.start}+{node.size}", name, node.type, path=path)
 
 
@@ -141,10 +168,16 @@ def _box(node: Node, units: list[list[Op]], frames: tuple[Frame, ...], names: Un
     else:
         is_module = node.kind == "module" and node.scope
         box = (_module_box if is_module else _stretch_box)(node, first, names)
-        box.contents = dict(Counter(map(operator, first)).most_common())
+        box.contents = dict(Counter(map(operator, first)))
     box.frames = frames
-    box.members = [member for unit in units for op in unit for member in members(op)]
-    return _with_faults(box, first) if len(first) > 1 else box
+    return box
+
+
+def _standing_for(box: Op, units: list[list[Op]]) -> Op:
+    ops = [op for unit in units for op in unit]
+    box.members = [member for op in ops for member in members(op)]
+    box = annotated(box, absorbed=[op_id for op in ops for op_id in findings(op).absorbed])
+    return _with_faults(box, units[0]) if len(units[0]) > 1 else box
 
 
 def _with_faults(box: Op, ops: list[Op]) -> Op:
@@ -161,7 +194,9 @@ def _module_box(node: Node, ops: list[Op], names: UniqueNames) -> Op:
 
 def _stretch_box(node: Node, ops: list[Op], names: UniqueNames) -> Op:
     modules = [scope_name(child.scope) for child in node.children if child.kind == "module"]
-    box = Op(names.claim(ops[0].id + " …"), _stretch_title(node, ops), scope=node.scope)
+    box = Op(
+        names.claim(ops[0].id + " …"), work_text(Counter(map(operator, ops))), scope=node.scope
+    )
     box.name = name_range(modules[0], modules[-1]) if modules else node.title
     box.kind = node.kind
     if node.kind == "module":  # the root
@@ -178,21 +213,16 @@ def _list_weights(box: Op, ops: list[Op]) -> None:
         for slot, value in op.constants.items()
         if value.data is None and value.shape
     ]
-    if len(weights) <= _MOST_WEIGHTS:
+    if len(weights) <= _MOST_WEIGHTS and sum(family(op) == "linear" for op in ops) <= 1:
         box.constants = {slot: value for slot, (_, value) in enumerate(weights)}
-        box.input_names = [name if name in ("weight", "bias") else "" for name, _ in weights]
+        box.input_names = [_weight_name(name, value) for name, value in weights]
         box.inputs = [None] * len(weights)
 
 
-def _stretch_title(node: Node, ops: list[Op]) -> str:
-    """Name a nameless group by its ends, or by the ops that do its real work."""
-    types = [operator(op) for op in ops]
-    if node.kind != "plumbing":
-        types = [t for t in types if type_family(t) not in ("view", "gather")] or types
-    kinds = list(dict.fromkeys(types))
-    if len(kinds) <= (_MOST_PLUMBING_TYPES if node.kind == "plumbing" else _MOST_TYPES):
-        return ", ".join(kinds)
-    return f"{types[0]} … {types[-1]}"
+def _weight_name(name: str, value: Value) -> str:
+    if name in ("weight", "bias"):
+        return name
+    return "weight" if len(value.shape or ()) > 1 else ""
 
 
 def _selection_of(ops: list[Op]) -> Selection:

@@ -46,13 +46,14 @@ class _Edge:
 class Box:
     op: Op  # as it is drawn; gets its inputs last
     first: list[Op]  # what it holds, in the first repeat
-    plain: bool  # whether it is one op, with that op's own slots and outputs
+    plain: bool  # whether it is one op, with that op's own slots
+    feeds: dict[int, int] = field(default_factory=dict)  # glue before it: offset -> its slot there
     outputs: dict[tuple[int, int], int] = field(default_factory=dict)  # by offset and index
     edges: dict[tuple[int, Ref], _Edge] = field(default_factory=dict)  # by slot and source
 
     def result(self, offset: int, index: int) -> Ref:
         """The output of the box that stands for this output of an op in it."""
-        if not self.plain:
+        if len(self.first) > 1:
             index = self.outputs.setdefault((offset, index), len(self.outputs))
         return self.op.id, index
 
@@ -100,7 +101,7 @@ class Router:
                 dot = self.dot(repeat, carried, tail, ref[1])
                 dot.add_edge(0, source, edge)
                 source, edge = (dot.op.id, 0), _Edge()
-        head.box.add_edge(slot, source, edge)
+        head.box.add_edge(head.box.feeds.get(head.offset, slot), source, edge)
 
     def dot(self, repeat: Node, carried: tuple[int, int], tail: Home, index: int) -> Box:
         """Where the repeat takes its input, and after that the previous unit's result."""
@@ -129,11 +130,14 @@ def wired(boxes: list[Box], dots: list[Box], homes: dict[str, Home]) -> list[Op]
     idle = _idle_dots(boxes, dots)
     pending = {dot.op.id: dot for dot in dots if dot.op.id not in idle}
     folds = {box.op.id for box in boxes if box.op.members}
+    bundles = {box.op.id for box in boxes if findings(box.op).gathered}
     result = []
     for box in boxes:
         found = [box]
         for current in found:  # grows as it goes
-            _set_inputs(current, _one_per_source(current, _past_idle_dots(current, idle), folds))
+            _set_inputs(
+                current, _one_per_source(current, _past_idle_dots(current, idle), folds, bundles)
+            )
             if current.outputs:
                 current.op.outputs = [output(current.first[at], n) for at, n in current.outputs]
             found += [pending.pop(p) for p in producers(current.op) if p in pending]
@@ -184,19 +188,23 @@ def _past_idle_dots(box: Box, idle: dict[str, Box]) -> list[_Input]:
     return inputs
 
 
-def _one_per_source(box: Box, inputs: list[_Input], folds: set[str]) -> list[_Input]:
+def _one_per_source(
+    box: Box, inputs: list[_Input], folds: set[str], bundles: set[str]
+) -> list[_Input]:
     """One edge is enough between two boxes, however many values it carries.
 
     A plain op keeps one for each slot, unless they come from a fold and are many, or are one from
-    each of its repeats.
+    each of its repeats, or are gathered inputs.
     """
-    gathered = {source[0] for _, source, edge in inputs if edge.mark() == "some"}
+    gathered = {source[0] for _, source, edge in inputs if edge.mark() == "some"} | bundles
     kept: dict[object, _Input] = {}
     for slot, source, edge in inputs:
         is_many = len(box.op.inputs) > _MOST_SLOTS or source[0] in gathered
         across_slots = box.plain and is_many and source[0] in folds
-        key = source[0] if across_slots else (source[0], slot, edge.enters)
-        kept.setdefault(key, _Input(slot, source, _Edge(edge.link))).edge.absorb(edge)
+        key = source[0] if across_slots or source[0] in bundles else (source[0], slot, edge.enters)
+        first = kept.setdefault(key, _Input(slot, source, _Edge(edge.link)))
+        first.edge.absorb(edge)
+        kept[key] = first._replace(source=min(first.source, source))  # the main result, if any
     return list(kept.values())
 
 

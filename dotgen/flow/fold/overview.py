@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple
 
 from ..ir.equality import signature
 from ..ir.graph import each_function, positions, producers, with_functions
+from ..ir.operators import family, is_glue, operator
 from ..ir.scopes import in_scope, infer_scopes
 from ..ir.spelling import title
 from ..ir.weights import weight_ids
 from ..model import Function, Op, Program
 from . import tidy
 from .boxes import to_boxes
-from .budget import nodes_to_open
+from .budget import Picture
+from .fans import without_fans
 from .repeats import Wiring, find_repeats
-from .stretches import shorten_rows
-from .tree import UNUSED, scope_tree, side_ids
+from .stretches import gather_arithmetic, make_room, shorten_rows
+from .tree import UNUSED, Node, scope_tree, side_ids
 
 MOST_UNFOLDED = 150  # ops
 MOST_BOXES = 60
-_BOXES_PER_TERMINAL = 10  # inputs get one box in this many, and so do outputs
+_TOO_FEW_TO_FOLD = 6  # ops
+_SMALLEST_BUDGET = 4  # boxes
+_COSTLY = 0.02  # of the cost. Glue with more keeps its box
+_MOST_TERMINALS = 6  # boxes for inputs, and as many for outputs
+
+
+class Priorities(NamedTuple):
+    shares: Callable[[str, list[Op]], Mapping[str, float]]  # of the cost, for ops of a function
+    is_search: bool  # whether to follow the cost down, rather than to show a little of everything
 
 
 def fold_scopes(program: Program, depth: int | None) -> Program:
@@ -34,52 +46,92 @@ def fold_scopes(program: Program, depth: int | None) -> Program:
         order, root = scope_tree(inner)
         opened = {node for node in root.walk() if depth is None or len(node.scope) < depth}
         terminals = [[op] for op in sources], [[op] for op in sinks]
-        return to_boxes(order, root, opened, *terminals)
+        return to_boxes(order, root, opened, terminals)
 
     return each_function(program, fold)
 
 
-def overview(program: Program) -> Program:
-    """Draw a small program in full, and a large one in at most MOST_BOXES boxes."""
-    if sum(len(function.ops) for function in program.functions) <= MOST_UNFOLDED:
-        return fold_scopes(program, None)
-    entry, *others = program.functions
-    fingerprints = _fingerprints(program)
-    # A loop's body may hold the whole model. Small bodies are drawn only if all of them fit.
-    largest = max(others, key=lambda function: len(function.ops), default=entry)
-    shares = len(largest.ops) > len(entry.ops)
-    budget = MOST_BOXES // 2 if shares else MOST_BOXES
-    functions = [Function(entry.name, _overview(entry.ops, budget, fingerprints))]
-    left = MOST_BOXES - len(functions[0].ops)
-    if shares:
-        others.remove(largest)
-        functions.append(Function(largest.name, _overview(largest.ops, left, fingerprints)))
-        left -= len(functions[1].ops)
-    if sum(len(function.ops) for function in others) <= left:
-        functions += others
-    return with_functions(program, functions, "in other functions (see --function)")
+class Overview:
+    """A program's groups and repeats, from which an overview of any size can be drawn."""
+
+    def __init__(self, program: Program, priorities: Priorities) -> None:
+        self.program = program
+        entry, *others = program.functions
+        fingerprints = _fingerprints(program)
+        # A loop's body may hold the whole model.
+        largest = max(others, key=lambda function: len(function.ops), default=entry)
+        main = [entry, largest] if len(largest.ops) > len(entry.ops) else [entry]
+        self.outlines = {f.name: _Outline(f, fingerprints, priorities) for f in main}
+
+    def within(self, budget: int) -> Program:
+        """In about this many boxes. The other functions are drawn only if all of them fit."""
+        functions = []
+        for at, (name, outline) in enumerate(self.outlines.items()):
+            functions.append(Function(name, outline.boxes(budget // (len(self.outlines) - at))))
+            budget -= len(functions[-1].ops)
+        others = [f for f in self.program.functions if f.name not in self.outlines]
+        if sum(len(function.ops) for function in others) <= budget:
+            functions += others
+        return with_functions(self.program, functions, "in other functions (see --function)")
 
 
-def _overview(ops: list[Op], budget: int, fingerprints: Mapping[str, Hashable]) -> list[Op]:
-    if len(ops) <= budget // 2:
-        return fold_scopes(Program([Function("", ops)]), None).functions[0].ops
-    ops = tidy.skip_idle_ops(infer_scopes(tidy.without_tokens(ops)))
-    side = side_ids(ops)
-    strays = tidy.stray_ids(ops, side)
-    ops = [in_scope(op, (), op) if op.id in strays else op for op in tidy.move_helpers(ops, side)]
-    inner, sources, sinks = _split_terminals(ops)
-    order, root = scope_tree(
-        inner, side, tidy.view_chains(ops, side) | dict.fromkeys(strays, UNUSED)
-    )
-    source_groups = _gather(sources, budget // _BOXES_PER_TERMINAL, _heights(ops))
-    sink_groups = _gather(sinks, budget // _BOXES_PER_TERMINAL, {})
-    budget -= len(source_groups) + len(sink_groups)
+class _Outline:
+    """One function as a tree of modules and repeats."""
 
-    wiring = Wiring(order + sources + sinks, fingerprints, weight_ids(ops))
-    find_repeats(root, wiring)
-    shorten_rows(root, wiring, budget)
-    opened = nodes_to_open(root, budget, [op.type for op in order])
-    return to_boxes(order, root, opened, source_groups, sink_groups)
+    def __init__(
+        self, function: Function, prints: Mapping[str, Hashable], priorities: Priorities
+    ) -> None:
+        self.whole = function.ops
+        ops = tidy.skip_idle_ops(tidy.with_likely_scopes(tidy.without_tokens(function.ops)))
+        side = side_ids(ops)
+        strays = tidy.stray_ids(ops, side)
+        ops = [in_scope(o, (), o) if o.id in strays else o for o in tidy.move_helpers(ops, side)]
+        inner, self.sources, self.sinks = _split_terminals(ops)
+        bundles = tidy.view_chains(ops, side) | dict.fromkeys(strays, UNUSED)
+        self.order, self.root = scope_tree(inner, side, bundles)
+        self.heights, self.side = _heights(ops), side
+        self.shares = priorities.shares(function.name, self.order)
+        self.sums = [0, *itertools.accumulate(self.shares[op.id] for op in self.order)]
+        self.is_search = priorities.is_search
+        self.wiring = Wiring(self.order + self.sources + self.sinks, prints, weight_ids(ops))
+        find_repeats(self.root, self.wiring)
+        gather_arithmetic(self.root, self.order, self.glue())
+
+    def boxes(self, budget: int) -> list[Op]:
+        if len(self.order) <= _TOO_FEW_TO_FOLD and len(self.whole) <= budget // 2:
+            return fold_scopes(Program([Function("", self.whole)]), None).functions[0].ops
+        most = min(budget // 2, _MOST_TERMINALS)
+        terminals = _gather(self.sources, most, self.heights), _gather(self.sinks, most, {})
+        budget = max(budget - sum(map(len, terminals)), _SMALLEST_BUDGET)
+        if not self.order:
+            return to_boxes([], self.root, set(), terminals)
+        shorten_rows(self.root, self.wiring, budget, self.glue())
+        make_room(self.root, self.cost, budget, self.glue())
+        glue = self.glue()  # of the new stretches too
+        opened = Picture(self.root, self.order, self.cost, glue, self.is_search).opened(budget)
+        return without_fans(to_boxes(self.order, self.root, opened, terminals, glue))
+
+    def cost(self, node: Node) -> float:
+        return self.sums[node.stop] - self.sums[node.start]
+
+    def glue(self) -> set[Node]:
+        """The nodes that only move data about or prepare masks, and cost next to nothing."""
+        found: set[Node] = set()
+        work: dict[Node, float] = {}  # the share that it has beyond its number of ops
+        least = min(self.shares.values(), default=0)
+        for node in reversed(list(self.root.walk())):
+            if node.kind == "op":
+                op = self.order[node.start]
+                work[node] = self.shares[op.id] - least
+                is_aside = op.id in self.side and family(op) in ("arithmetic", "other")
+                is_table = 0 in op.constants and len(op.constants[0].shape or ()) > 1
+                is_idle = op.role == "op" and not is_table and (is_glue(operator(op)) or is_aside)
+            else:
+                work[node] = sum(work[child] for child in node.children)
+                is_idle = node.kind == "plumbing" or found.issuperset(node.children)
+            if is_idle and work[node] < _COSTLY and node.kind != "repeat":
+                found.add(node)
+        return found
 
 
 def _fingerprints(program: Program) -> dict[str, Hashable]:

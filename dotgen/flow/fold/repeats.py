@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ..ir.equality import signature, value_key
-from ..ir.graph import output, positions
+from ..ir.graph import output, positions, producers
 from ..ir.scopes import name_range, scope_name
-from ..model import Op
+from ..model import Op, Value
 from .tree import Node
 
 _LEAST_SAVED = 8  # ops
@@ -33,10 +34,13 @@ class Wiring:
         ]
         self.first_use: dict[Source, int] = {}
         self.last_use: dict[Source, int] = {}
+        self.last_inner_use: dict[Source, int] = {}  # a forward graph also returns its weights
         for at, sources in enumerate(self.sources):
             for source in filter(None, sources):
                 self.first_use.setdefault(source, at)
                 self.last_use[source] = at
+                if ops[at].role != "output":
+                    self.last_inner_use[source] = at
         self.used_outputs: list[list[int]] = [[] for _ in ops]
         changes = [0] * (len(ops) + 1)
         for (at, index), last in self.last_use.items():
@@ -46,8 +50,25 @@ class Wiring:
                 changes[last + 1] -= 1
         self.width = list(itertools.accumulate(changes))  # the values alive just before each op
         numbers: dict[Hashable, int] = {}
-        signatures = (signature(op, fingerprints, weights) for op in ops)
+        signatures = (signature(op, fingerprints, weights) for op in _without_stated_types(ops))
         self.keys = [numbers.setdefault(key, len(numbers)) for key in signatures]
+
+
+def _without_stated_types(ops: list[Op]) -> list[Op]:
+    """A file may state only the types of its outputs, which would set the last layer apart."""
+    results = {producer for op in ops if op.role == "output" for producer in producers(op)}
+    untyped = {op.id: op for op in ops if op.role == "op" and output(op, 0).shape is None}
+
+    def unstated(op: Op) -> Op:
+        like = output(untyped[next(p for p in producers(op) if p in untyped)], 0)
+        return replace(op, outputs=[Value(like.dtype and value.dtype) for value in op.outputs])
+
+    return [
+        unstated(op)
+        if op.id in results and op.role == "op" and not untyped.keys().isdisjoint(producers(op))
+        else op
+        for op in ops
+    ]
 
 
 def node_keys(root: Node, op_keys: Sequence[Hashable]) -> dict[Node, int]:
@@ -225,7 +246,7 @@ def _links(
 
 def _only_for(wiring: Wiring, source: Source, start: int, size: int) -> bool:
     """Each layer may have a cache of its own. Layers that take turns at two masks differ."""
-    return start <= wiring.first_use[source] and wiring.last_use[source] < start + size
+    return start <= wiring.first_use[source] and wiring.last_inner_use[source] < start + size
 
 
 def _alike(wiring: Wiring, old: Source, new: Source) -> bool:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..ir.graph import by_ids, components, output, producers, users_of
 from ..ir.operators import Trait, family, has
-from ..ir.scopes import common_prefix, common_scope, in_scope, is_inside
+from ..ir.scopes import beside_their_users, common_prefix, common_scope, in_scope, infer_scopes, is_inside
 from ..model import Op, Ref
 from .tree import UNUSED
+
+_ROW = 3  # ops of one type
 
 
 def without_tokens(ops: list[Op]) -> list[Op]:
@@ -51,6 +54,31 @@ def skip_idle_ops(ops: list[Op]) -> list[Op]:
                 outside = [by_id[u] for u in users[op.id] if not is_inside(by_id[u], op.scope)]
                 if 0 < len(outside) < len(users[op.id]):
                     op = in_scope(op, common_prefix(op.scope, outside[0].scope), op)
+        result.append(op)
+    return result
+
+
+def with_likely_scopes(ops: list[Op]) -> list[Op]:
+    """Infer scopes, and let the first and last of a row of fused ops follow the others.
+
+    Those in the middle lie between ops of a module, but the ends have that on only one side.
+    """
+    inferred = beside_their_users(infer_scopes(ops))
+    placed = Counter(
+        (new.type, new.scope) for old, new in zip(ops, inferred) if new.scope and not old.scope
+    )
+    usual = {
+        type_: scope for (type_, scope), count in reversed(placed.most_common()) if count >= _ROW
+    }
+    if not usual:
+        return inferred
+    by_id, users = by_ids(inferred), users_of(inferred)
+    result = []
+    for op in inferred:
+        if not op.scope and op.type in usual:
+            near = (by_id[other] for other in [*producers(op), *users[op.id]])
+            if host := next((other for other in near if is_inside(other, usual[op.type])), None):
+                op = in_scope(op, tuple(usual[op.type]), host)
         result.append(op)
     return result
 

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from ..model import Op
+from .equality import stated_attrs
 from .operators import Trait, has, naming_attribute
 from .spelling import WORD, clip
 
@@ -42,7 +43,7 @@ _QUIET = re.compile(
     r"eps(ilon)?|momentum|affine|inplace|training|track_running_stats|running_.*|num_batches.*|"
     r"(in|out|num)_(features|channels|embeddings)|channels|units|embedding_dim|normalized_shape|"
     r"elementwise_affine|cudnn_enabled?|stash_type|storage_order|kernel_layout|compute_mode|"
-    r"device|pin_memory|memory_format|hash|flatten_data|num_(in|out)puts|func_name|weight|bias"
+    r"domain|device|pin_memory|memory_format|hash|flatten_data|num_(in|out)puts|func_name|weight|bias"
 )
 _POSITIONAL = re.compile(r"(self|other|input|args?\d*|mat\d|tensors?|data|[A-Z])(\[\d+\])*|")
 _SPATIAL = ("stride", "pad", "dilation", "output_padding")  # one number for each axis
@@ -70,7 +71,9 @@ def telling_attrs(op: Op) -> list[tuple[str, Any]]:
 def _candidates(op: Op) -> dict[str, Any]:
     if op.role == "output":
         return {}
-    attrs = {name: value for name, value in op.attrs.items() if name != naming_attribute(op)}
+    attrs = {
+        name: value for name, value in stated_attrs(op).items() if name != naming_attribute(op)
+    }
     if has(op, Trait.NORMALISES):
         return {name: value for name, value in attrs.items() if name in _TELLING_OF_A_NORM}
     if has(op, Trait.DROPS_OUT) and False in (attrs.get("train"), attrs.get("training")):

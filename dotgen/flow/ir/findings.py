@@ -61,7 +61,12 @@ class Findings(NamedTuple):
     faults: Sequence[str] = ()  # of a box: how the source is broken inside it
     scope: Sequence[str] = ()  # of a cut: where the op that it stands for lies
     users: Sequence[str] = ()  # of a cut: the ops that it stands for
-    continues: Sequence[str] = ()  # of a stub: the ops at the start of its long edges
+    continues: Sequence[str] = ()  # the ops from which it has edges that are not drawn
+    feeds: Sequence[str] = ()  # the outputs to which it has such edges
+    absorbed: Sequence[str] = ()  # the source ops that were inlined into it, with their costs
+    leading: Sequence[str] = ()  # the operators of the glue that rides in its box, before it
+    trailing: Sequence[str] = ()  # and after it
+    rewrite: int | None = None  # in a diff: the number of the rewrite that it is part of
     change: Change | None = None
 
 
@@ -77,9 +82,9 @@ def findings(op: Op) -> Findings:
     return op.findings if isinstance(op, _Annotated) else _NOTHING
 
 
-def annotated(op: Op, **found: Any) -> Op:
-    """A copy with further findings."""
-    return _Annotated(**{**vars(op), "findings": findings(op)._replace(**found)})
+def annotated(op: Op, fields: Mapping[str, Any] | None = None, **found: Any) -> Op:
+    """A copy with further findings, and perhaps other fields."""
+    return _Annotated(**{**vars(op), **(fields or {}), "findings": findings(op)._replace(**found)})
 
 
 def without_findings(op: Op) -> Op:

@@ -27,6 +27,9 @@ class Trait(enum.Enum):
     NORMALISES = enum.auto()
     DROPS_OUT = enum.auto()
     DEQUANTISES = enum.auto()
+    PREPARES_OPERAND = (
+        enum.auto()
+    )  # is named after the value that it reads, but works for its users
 
 
 class _Names(NamedTuple):
@@ -85,6 +88,7 @@ _TRAITS = {
     Trait.NORMALISES: _Names(words="(batch|layer|group|instance|rms)norm(alization)?"),
     Trait.DROPS_OUT: _Names(words="dropout"),
     Trait.DEQUANTISES: _Names(words="dequantize"),
+    Trait.PREPARES_OPERAND: _Names("dynamicquantizelinear"),
 }
 _ELEMENTWISE = ("Sum", "Max", "Min", "Mean")  # ONNX's, unlike torch's of the same names
 
@@ -172,3 +176,8 @@ def family(op: Op) -> str:
     if op.kind == "plumbing":
         return "other"
     return next((kind for kind in ("linear", "norm", "activation") if kind in inside), "other")
+
+
+def is_glue(type_: str) -> bool:
+    """Whether the operator only moves, casts or measures data."""
+    return type_family(type_) in ("view", "gather")

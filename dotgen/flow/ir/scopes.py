@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..model import MAX_DEPTH, Op
-from .graph import producers, users_of
+from .graph import by_ids, producers, users_of
+from .operators import Trait, has
 
 # A smaller module is one that is called twice, like a shared ReLU, not one that holds the ops
 # between its own.
@@ -40,8 +41,10 @@ def name_range(first: str, last: str) -> str:
     stem, other = first.rstrip("0123456789"), last.rstrip("0123456789")
     if first == last:
         return first
-    numbered = stem == other and first != stem and last != stem
-    return f"{first}–{last[len(stem) :]}" if numbered else f"{first} … {last}"
+    if stem != other or stem in (first, last):
+        return f"{first} … {last}"
+    low, high = sorted((first[len(stem) :], last[len(stem) :]), key=lambda n: (len(n), n))
+    return f"{stem}{low}–{high}"
 
 
 def scope_name(scope: Sequence[str]) -> str:
@@ -88,6 +91,18 @@ def infer_scopes(ops: list[Op]) -> list[Op]:
                 scope = scope[:-1]
             op = in_scope(op, scope, host)
         result.append(op)
+    return result
+
+
+def beside_their_users(ops: list[Op]) -> list[Op]:
+    """Move the ops that only prepare an operand into the module that takes it."""
+    if not any(has(op, Trait.PREPARES_OPERAND) for op in ops):
+        return ops
+    by_id, users = by_ids(ops), users_of(ops)
+    result = []
+    for op in ops:
+        near = [by_id[user] for user in users[op.id]] if has(op, Trait.PREPARES_OPERAND) else []
+        result.append(in_scope(op, common_scope(u.scope for u in near), near[0]) if near else op)
     return result
 
 

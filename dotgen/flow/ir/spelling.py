@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model import Op, Value
-from .operators import Trait, has, operator
+from .operators import Trait, has, is_glue, operator, type_family
 
 # The most characters that are shown of:
 WORD = 40  # an attribute's or operand's name
@@ -14,6 +14,8 @@ LITERAL = 60  # a value on a box
 SHORT_NAME = 80  # a name that shares its line with others
 NAME = 200  # an id, a name or a type
 DETAIL = 400  # a value or path in a tooltip, or at full detail
+_LARGEST_INDEX, _LOWEST_INDEX = str(2**63 - 1), str(-(2**63))
+_MOST_OPERATORS = 3  # in the name of a group
 _SHORTEST_LIST = 8  # a list with less room than this is only "[…]"
 
 
@@ -74,7 +76,10 @@ def literal(value: Any, most: int = LITERAL) -> str:
     if isinstance(value, float) and most <= LITERAL:
         short = f"{value:.6g}"
         return short if "." in short or "e" in short else short + ".0"
-    return clip(str(value), most)
+    text = str(value)
+    if _LARGEST_INDEX[:-1] in text:  # how frameworks say "to the end"
+        text = text.replace(_LOWEST_INDEX, "int64.min").replace(_LARGEST_INDEX, "int64.max")
+    return clip(text, most)
 
 
 def dims(shape: Sequence[object]) -> str:
@@ -96,6 +101,19 @@ def setting(value: Value) -> Any:
     """The data of a constant that configures an op. Weights differ by layer, so have none."""
     is_list = isinstance(value.data, list) and len(value.data) > 1
     return None if is_list and any(isinstance(n, float) for n in value.data) else value.data
+
+
+def work_text(types: Mapping[str, int], most: int = _MOST_OPERATORS) -> str:
+    """`Conv ×3, Add`: the operators that tell most, in their order. An ellipsis stands for more."""
+    counts = {type_: count for type_, count in types.items() if not is_glue(type_)} or types
+    rank = {"linear": 0, "control": 0, "norm": 1, "activation": 2}
+    ranked = sorted(counts, key=lambda t: (rank.get(type_family(t), len(rank)), -counts[t]))
+    return counts_text({t: n for t, n in counts.items() if t in ranked[:most]}, len(counts) > most)
+
+
+def counts_text(counts: Mapping[str, int], has_more: bool = False) -> str:
+    parts = [clip(type_, WORD) + (f" ×{n}" if n > 1 else "") for type_, n in counts.items()]
+    return ", ".join(parts) + (" …" if has_more else "")
 
 
 def title(op: Op) -> str:

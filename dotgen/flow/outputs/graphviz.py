@@ -108,7 +108,7 @@ def _cluster(parent: Graph | Cluster, group: Group) -> Cluster:
     # Edges enter near the middle and run through a title. So it is stacked in a corner, and the
     # frame is made about twice as wide as it.
     widest = max(len(line.text) * (line.size or theme.TITLE) for line in group.lines)
-    width = min(round(1.2 * widest) + 8, _WIDEST_TITLE)
+    width = min(round(1.2 * widest) + 8, _WIDEST_TITLE) if group.is_crossed else None
     rows = [[Cell(_text(line), align="left", width=width)] for line in group.lines if line.text]
     label = Table(rows or [[Cell("")]], border=0, cellspacing=0, cellpadding=0)
     pen = 2 if group.count > 1 else 1

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from ..costs import units
 from ..costs.table import METRICS, Cost
 from ..ir.spelling import WORD, clip, counted, joined, percent, printable
-from ..model import GraphError
 from ..scene.amounts import cost_text
 from ..scene.summary import Amounts, ModuleRow, Summary, Terminal, summary_of
 from ..scene.view import View
@@ -24,8 +23,6 @@ _NOTHING, _UNKNOWN = "-", "?"
 
 
 def as_summary(view: View) -> str:
-    if view.diff is not None:
-        raise GraphError("a diff has no summary; use -T list, or summarise each side")
     summary = summary_of(view)
     parts = [
         [*_overall(summary), *_terminals(summary)],

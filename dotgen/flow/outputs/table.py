@@ -12,6 +12,10 @@ from . import graphviz, stored, terminal
 
 
 def _as_summary(view: View) -> str:
+    if view.diff is not None:
+        from . import rewrites
+
+        return rewrites.as_summary(view)
     from .summary import as_summary  # on use, as every picture would wait for it
 
     return as_summary(view)

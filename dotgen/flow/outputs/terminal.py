@@ -61,7 +61,7 @@ def _signature(context: Context) -> str:
 
 def _attrs(op: Op, context: Context) -> list[str]:
     found = [f"{purpose} @{clip(name)}" for purpose, name in op.bodies.items()]
-    found += wording.fold_facts(op)
+    found += wording.fold_facts(op) + wording.neighbour_facts(op, context.by_id)
     if context.options.detail == "normal":
         found += wording.key_attrs(op) + wording.own_data(op)
     rows = wording.details(op, context) if context.options.detail == "full" else []

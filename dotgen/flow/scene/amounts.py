@@ -6,6 +6,7 @@ import math
 from collections import Counter
 
 from ..costs.table import METRICS, Cost, Costs
+from ..ir.findings import findings
 from ..ir.graph import members
 from ..ir.spelling import joined
 from ..model import Op
@@ -30,8 +31,8 @@ def box_params(op: Op, context: Context) -> str:
     repeats = math.prod(frame.count for frame in op.frames)
     if repeats == 1:
         return cost_text("params", cost)
-    ids = members(op)
-    first = context.costs.of_ids("params", context.home, ids[: len(ids) // repeats])
+    ids = [i for held in (members(op), findings(op).absorbed) for i in held[: len(held) // repeats]]
+    first = context.costs.of_ids("params", context.home, ids)
     if (first.amount or 0) * repeats == cost.amount and not cost.unknown:
         return f"{repeats} × {cost_text('params', first)}"
     return f"{cost_text('params', cost)} in all"  # the repeats share weights

@@ -14,15 +14,16 @@ from ..model import Frame, Function, Op
 from . import amounts, captions, labels, paint, theme
 from .data import Box, Edge, Group, Line, Scene
 from .edges import edges_of
+from .extent import columns_that_fit
 from .labels import Neighbourhood
+from .likeness import tell_apart
 from .notes import carried_text, published
 from .stubs import stub_long_edges
 from .view import View
 
 _MOST_CALLERS = 4  # that get an edge to a function; the others only name it
-_PLACES_IN_A_ROW = 5
 _CAPTION_COLUMNS = 72
-_LONGEST_TITLE = 120
+_LONGEST_TITLE, _LONGEST_PLACE = 120, 60
 
 
 def scene_of(view: View) -> Scene:
@@ -30,6 +31,8 @@ def scene_of(view: View) -> Scene:
     for function in builder.view.program.functions:
         builder.add_function(function)
     builder.link_bodies()
+    if builder.is_diff:
+        builder.scene.columns = columns_that_fit(builder.scene)
     legend = list(builder.legend)
     pairs = [" · ".join(legend[at : at + 2]) for at in range(0, len(legend), 2)]
     for text in filter(None, [amounts.totals(view), *captions.lines(view), *pairs]):
@@ -44,8 +47,6 @@ class _Builder:
         self.scene = Scene(view.options.labels)
         # The places of a diff are laid out one by one.
         self.scene.is_small = self.is_diff or len(list(all_ops(view.program))) <= MOST_UNFOLDED
-        if self.is_diff and len(functions) > _PLACES_IN_A_ROW:
-            self.scene.columns = _PLACES_IN_A_ROW
 
         costs = [view.costs.of(painted, home(f), op) for f in functions if painted for op in f.ops]
         known = [cost.amount for cost in costs if cost.amount is not None]
@@ -81,12 +82,14 @@ class _Builder:
             for frame in op.frames[:-1] if context.is_whole_repeat(op) else op.frames:
                 if frame.id not in groups:
                     made = _frame_group(frame, group, params.get(frame.id))
+                    made = _place_group(frame) if self.is_diff else made
                     groups[frame.id] = self.add_group(made)
                 group = groups[frame.id]
             self.scene.boxes.append(self.box(op, group, context))
             self.legend.update(dict.fromkeys(paint.legend_of(op, context.options)))
         for edge in edges_of(context, keys):
             self.add_edge(edge)
+        tell_apart(self.scene.boxes[-len(function.ops) :], function.ops)
 
     def add_edge(self, edge: Edge) -> None:
         self.scene.edges.append(edge)
@@ -104,7 +107,9 @@ class _Builder:
             overrides={},
             function=home(context.function),
             members=members(op),
-            contents=op.contents or {operator(op): 1},
+            contents=Counter(op.contents or [operator(op)])
+            + Counter([*found.leading, *found.trailing]),
+            absorbed=found.absorbed,
             opens=found.opens,
             continues=[keys[op_id] for op_id in found.continues],
         )
@@ -140,7 +145,9 @@ def _named_after_repeat(op: Op) -> Op:
     title = op.frames[-1].title
     if not op.contents or not title:
         return op
-    return replace(op, name=title, type=title if op.type == op.name else op.type)
+    return replace(
+        op, name=title, type=op.type if op.kind == "module" and op.type != op.name else title
+    )
 
 
 def _frame_group(frame: Frame, parent: int | None, params: str | None) -> Group:
@@ -151,6 +158,18 @@ def _frame_group(frame: Frame, parent: int | None, params: str | None) -> Group:
     lines = [Line(f"× {frame.count}", theme.LARGE, bold=True), Line(title), Line(type_, theme.TINY)]
     lines += [Line(params, theme.TINY)] if params else []
     return Group(parent, lines, f"{frame.count} repeats; the first is drawn: {about}", frame.count)
+
+
+def _place_group(frame: Frame) -> Group:
+    """Its title says what was rewritten, and its type where."""
+    lines = [Line(f"× {frame.count}", theme.LARGE, bold=True)] if frame.count > 1 else []
+    lines += [
+        Line(part, bold=True) for part in clip(frame.title).replace(" → ", "\n→ ").split("\n")
+    ]
+    lines.append(Line(clip(frame.type[::-1], _LONGEST_PLACE)[::-1], theme.TINY))
+    about = joined(" · ", [frame.title, frame.type])
+    tooltip = about if frame.count == 1 else f"{frame.count} places; the first is drawn: {about}"
+    return Group(None, lines, clip(tooltip, DETAIL), frame.count, is_crossed=False)
 
 
 def _caption_lines(text: str) -> list[str]:

@@ -63,9 +63,10 @@ class Box:
     function: str
     members: Sequence[str]  # ops of the source, in every repeat. A cut, dot or stub has none
     contents: Mapping[str, int]  # their operators, in one repeat
+    absorbed: Sequence[str] = ()  # ops that were inlined into it, and whose costs it has
     count: int = 1  # if it is a whole repeat by itself
     opens: Selection | None = None
-    continues: Sequence[str] = ()  # of a stub: the keys of the boxes where its long edges start
+    continues: Sequence[str] = ()  # the keys of the boxes from which it has undrawn edges
 
 
 @dataclass
@@ -77,6 +78,7 @@ class Group:
     tooltip: str = ""
     count: int = 1  # how many times its contents occur
     is_function: bool = False
+    is_crossed: bool = True  # whether edges come in from above, past its title
 
 
 @dataclass

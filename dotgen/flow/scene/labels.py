@@ -24,6 +24,7 @@ from ..ir.spelling import (
     literal,
     title,
     type_text,
+    work_text,
 )
 from ..model import Function, Op, Value
 from . import amounts, theme, wording
@@ -38,9 +39,11 @@ from .wording import FEW, MOST_CONSTANTS, MOST_LISTED, Row
 _COLUMNS, _CHANGE_COLUMNS, _RECORD_COLUMNS, _HEADING_COLUMNS = 34, 44, 48, 28
 _OVERHANG = 6  # characters that may stick out, rather than get a line of their own
 _BREAK = re.compile(r".*[ ,./_(]", re.DOTALL)
+_TYPE_COLUMNS = 56
+_LONG_FORMULA = re.compile(r"(?<=[\[,])(?=[^,\]]*[(*+])(?:[^,()\]]|\([^()]*\)){25,}(?=[,\]])")
 _MOST_LINES = 40
 _LONGEST_TEXT, _LONGEST_TOOLTIP = 10_000, 8000
-_TYPES_ON_A_CARD, _TYPES_IN_A_TOOLTIP = 3, 12
+_TYPES_IN_A_TOOLTIP = 12
 _MOST_DEBUG_NAMES = 4
 
 
@@ -49,7 +52,7 @@ class Neighbourhood(Context):
 
     def __init__(self, view: View, function: Function) -> None:
         super().__init__(view, function)
-        ops = function.ops
+        ops, self.is_diff = function.ops, view.diff is not None
         self._frame_sizes = Counter(frame for op in ops for frame in op.frames)
         self._scope_sizes = scope_sizes(ops)
         self._called_scopes = {tuple(op.scope) for op in ops if op.kind == "call_module"}
@@ -60,7 +63,9 @@ class Neighbourhood(Context):
 
     def is_whole_repeat(self, op: Op) -> bool:
         """Whether the op is all that a repeat holds, so that it needs no frame round it."""
-        return bool(op.frames) and op.frames[-1].count > 1 == self._frame_sizes[op.frames[-1]]
+        if self.is_diff or not op.frames:
+            return False
+        return op.frames[-1].count > 1 == self._frame_sizes[op.frames[-1]]
 
     def is_whole_module(self, op: Op) -> bool:
         scope = tuple(op.scope)
@@ -110,8 +115,14 @@ def _wrapped(text: str, columns: int = _COLUMNS) -> str:
     return "\n".join(lines)
 
 
+def _wrapped_types(text: str) -> str:
+    """Break only between types. A formula that would make a box wide is left to its tooltip."""
+    short = _LONG_FORMULA.sub("…", text)
+    return "\n".join(_wrapped(line, _TYPE_COLUMNS) for line in _packed(short.split(", ")))
+
+
 def _packed(items: Iterable[str]) -> list[str]:
-    """Join items into lines, breaking only between them."""
+    """Join items into lines, breaking only between them, never between a name and its value."""
     lines: list[str] = []
     for item in items:
         if lines and len(f"{lines[-1]}, {item}") <= _COLUMNS:
@@ -124,12 +135,16 @@ def _packed(items: Iterable[str]) -> list[str]:
 def _heading(op: Op, context: Neighbourhood, text: str) -> str:
     """Add a diff's sign, and the count of a repeat that has no frame."""
     sign = theme.SIGNS[op.change] + " " if op.change else ""
-    return sign + text + (f" × {op.frames[-1].count}" if context.is_whole_repeat(op) else "")
+    if context.is_whole_repeat(op):
+        is_list = op.contents and ("," in text or "×" in text)
+        text = f"({text})" if is_list else text
+        return f"{sign}{text} × {op.frames[-1].count}"
+    return sign + text
 
 
 def _fold_facts(op: Op, context: Neighbourhood) -> list[str]:
     has_params = context.options.detail != "simple" and (op.contents or context.is_whole_repeat(op))
-    params = amounts.box_params(op, context) if has_params else ""
+    params = amounts.box_params(op, context) if has_params and not context.is_diff else ""
     return wording.fold_facts(op) + ([params] if params else [])
 
 
@@ -137,7 +152,7 @@ def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
     """What the flags and views add, in any style."""
     options = context.options
     rows = [(purpose, clip(name, SHORT_NAME)) for purpose, name in op.bodies.items()][:FEW]
-    rows += [("", fault) for fault in wording.faults(op)]
+    rows += [("", fact) for fact in wording.neighbour_facts(op, context.by_id) + wording.faults(op)]
     if op.role == "cut":
         return rows
     if options.color_by == "kind":
@@ -168,9 +183,9 @@ def _card(op: Op, context: Neighbourhood, is_dark: bool) -> Card:
         quiet = loud  # gray is hard to read on the hot colours
     heading = _wrapped(_heading(op, context, title(op)))
     lines = [Line(heading, theme.SMALL) if is_marker(op) else Line(heading, bold=True)]
-    lines += [Line(_wrapped(fact), theme.SMALL, quiet) for fact in _card_facts(op, context) if fact]
+    lines += [Line(fact, theme.SMALL, quiet) for fact in _card_facts(op, context) if fact]
     if context.options.detail == "normal" and (result := _result_line(op, context)):
-        lines.append(Line(_wrapped(result), theme.SMALL, loud))
+        lines.append(Line(_wrapped_types(result), theme.SMALL, loud))
     for change in wording.change_lines(op):
         lines.append(Line(_wrapped(change, _CHANGE_COLUMNS), theme.SMALL, loud, bold=True))
     return Card(lines)
@@ -180,21 +195,22 @@ def _card_facts(op: Op, context: Neighbourhood) -> list[str]:
     detail = context.options.detail
     subtitle = joined(" · ", [clip(_card_name(op, context)), *_fold_facts(op, context)])
     facts = subtitle.rsplit(" · ", 1) if op.members and len(subtitle) > _COLUMNS else [subtitle]
+    facts = [_wrapped(fact) for fact in facts]
     if detail == "normal":
         attrs = _packed(wording.key_attrs(op))
         if subtitle and attrs and len(subtitle) + len(attrs[0]) < _COLUMNS:
             facts = [f"{subtitle} · {attrs.pop(0)}"]
         facts += attrs
-        if op.kind in ("stretch", "similar"):
-            facts += _packed(wording.contents_facts(op, _TYPES_ON_A_CARD))
+        if op.contents and op.role == "op" and op.type == op.name and not op.constants:
+            facts.append(work_text(op.contents))  # no class says what it is
     if detail != "simple":
         facts += _packed(wording.constant_facts(op))
     if detail == "full":
         facts += _packed(wording.contents_facts(op, FEW))
-        facts += wording.row_lines(wording.details(op, context))
+        facts += map(_wrapped, wording.row_lines(wording.details(op, context)))
     if context.options.show_ids:
-        facts.append("id: " + clip(op.id))
-    return facts + wording.row_lines(_extra_rows(op, context))
+        facts.append(_wrapped("id: " + clip(op.id)))
+    return facts + [_wrapped(line) for line in wording.row_lines(_extra_rows(op, context))]
 
 
 def _card_name(op: Op, context: Neighbourhood) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..ir.equality import signature, value_key
 from ..ir.graph import all_ops, by_ids, constant_ids, output
 from ..ir.operators import Trait, has
+from ..ir.scopes import beside_their_users
 from ..ir.weights import is_float, weight_ids
 from ..model import Op, Program, Value
 
@@ -44,7 +45,7 @@ class ModuleTree:
         called = {op.bodies["calls"] for op in all_ops(program) if "calls" in op.bodies}
         for at, function in enumerate(program.functions):
             if not at or function.name not in called:
-                for op in function.ops:
+                for op in beside_their_users(function.ops):
                     self._add(Member(function.name, op))
 
     def _add(self, member: Member) -> None:

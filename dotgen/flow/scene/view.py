@@ -41,6 +41,7 @@ class View:
     diff: Diff | None = None
     origin: Origin | None = None
     rendering: Rendering | None = None
+    sides: Sequence[Costs] = ()  # for the summary of a diff: the costs before and after
 
 
 class Context:

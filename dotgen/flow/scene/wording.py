@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +13,7 @@ from ..ir.attributes import slot_name, telling_attrs
 from ..ir.equality import COMPARED, DEFAULTS, WEIGHTS
 from ..ir.findings import Change, Difference, findings
 from ..ir.graph import output
-from ..ir.operators import Trait, has, is_commutative, operator
+from ..ir.operators import Trait, family, has, is_commutative, operator
 from ..ir.scopes import name_range, scope_name
 from ..ir.spelling import (
     DETAIL,
@@ -20,10 +22,12 @@ from ..ir.spelling import (
     clip,
     constant_text,
     counted,
+    counts_text,
     dims,
     first_of,
     joined,
     literal,
+    title,
     type_text,
 )
 from ..model import AFTER, CAPTURED, FAULT, Op, Ref, Value
@@ -36,6 +40,7 @@ FEW = 8  # of anything that is listed on a box
 MANY_SLOTS = 16  # an op with more is not searched for what would excuse an edge's number
 MOST_CONSTANTS = 12
 _MOST_TYPES = 4
+_MOST_RIDERS = 2  # kinds of glue that are named
 _MOST_ATTRS = 6
 _MOST_CHANGES = 12
 _MOST_FAULTS = 3
@@ -53,6 +58,9 @@ def types_text(values: Sequence[Value]) -> str:
     texts = [type_text(value) or "?" for value in values]
     if set(texts) <= {"?"}:
         return ""
+    if "?" in texts:
+        known = types_text([value for value in values if type_text(value)][:_MOST_TYPES])
+        return f"{known} and {len(texts) - min(len(texts) - texts.count('?'), _MOST_TYPES)} more"
     if len(texts) > 1 and len(set(texts)) == 1:
         return f"{len(texts)} × {texts[0]}"
     more = len(texts) - _MOST_TYPES
@@ -71,6 +79,7 @@ def local_name(op: Op, alone: bool) -> str:
     stem, own = (re.sub(r"[\W\d_]+", "", text.lower()) for text in (name, operator(op)))
     numbered = re.match(r"node_|n\d+$", name) or "(" in name
     made_up = numbered or own.removeprefix("nn").startswith(stem.removeprefix("nn"))
+    made_up = made_up or own == "fused" + stem
     if op.scope and alone and (made_up or op.kind == "call_module"):
         name = scope_name(op.scope)
         return "" if name.lower() == own else clip(name)
@@ -100,7 +109,9 @@ def key_attrs(op: Op) -> list[str]:
     """The telling attributes in a few words each: `3×3`, `stride 2`."""
     facts: list[str] = []
     for name, value in telling_attrs(op):
-        if name == "kernel" and isinstance(value, list) and len(value) > 1:
+        if name == "kernel" and isinstance(value, list) and len(value) == 1:
+            facts.insert(0, f"kernel {literal(value[0], WORD)}")
+        elif name == "kernel" and isinstance(value, list) and value:
             facts.insert(0, clip("×".join(map(str, value)), WORD))
         else:
             facts.append(name if value is True else f"{name} {literal(value, WORD)}")
@@ -118,7 +129,7 @@ def constant_name(op: Op, slot: int) -> str:
     if name == "captured":
         return clip(value_name or name, WORD)
     own = re.search(r"\.(weight|bias)$", value_name or "")
-    if own and not name and (slot or not order_matters(op)):
+    if own and not name and (slot or not order_matters(op) or family(op) == "gather"):
         return own[1]
     return name or (f"#{slot}" if order_matters(op) else "const")
 
@@ -134,11 +145,10 @@ def constant_facts(op: Op) -> list[str]:
         if value.dtype != "graph":  # a body has a line of its own
             named.append((constant_name(op, slot), _brief_constant(value)))
     shown = named[:MOST_CONSTANTS]
-    following = [text for _, text in shown[1:]]
-    facts = [
-        name if text in (name, next_text) else f"{name} {text}"
-        for (name, text), next_text in zip(shown, [*following, None])
-    ]
+    facts = []
+    for text, alike in itertools.groupby(shown, lambda pair: pair[1]):
+        names = counts_text(Counter(name for name, _ in alike))
+        facts.append(names if names == text else f"{names} {text}")
     return facts if shown == named else [*facts, f"{len(named) - len(shown)} more"]
 
 
@@ -158,8 +168,24 @@ def fold_facts(op: Op) -> list[str]:
     return [size] if part is None else [size, literal(part)]
 
 
+def neighbour_facts(op: Op, by_id: Mapping[str, Op]) -> list[str]:
+    """The glue that rides in the box, and the edges that are named instead of drawn."""
+    found, facts = findings(op), []
+    for word, types in (("after", found.leading), ("then", found.trailing)):
+        if len(set(types)) > _MOST_RIDERS:
+            facts.append(f"{word} {counted(len(types), 'small op')}")
+        elif types:
+            facts.append(f"{word} {counts_text(Counter(types))}")
+    if op.role == "op":
+        ends = [f"from {title(by_id[source])}" for source in found.continues]
+        facts.append(joined(", ", [*ends, "to output" if found.feeds else ""]))
+    return list(filter(None, facts))
+
+
 def contents_facts(op: Op, most: int) -> list[str]:
-    return first_of([f"{clip(type_, WORD)} ×{n}" for type_, n in op.contents.items()], most)
+    return first_of(
+        [f"{clip(type_, WORD)} ×{n}" for type_, n in Counter(op.contents).most_common()], most
+    )
 
 
 def differences(op: Op) -> list[str]:
@@ -202,7 +228,9 @@ def results(op: Op, used: Collection[Ref]) -> Sequence[Value]:
     if len(op.outputs) > MOST_LISTED:
         return op.outputs
     real = {at: value for at, value in enumerate(op.outputs) if not value.scratch}
-    in_use = [value for at, value in real.items() if op.contents or (op.id, at) in used]
+    # One edge from a fold stands for all that goes the same way.
+    is_whole = op.contents and not findings(op).feeds
+    in_use = [value for at, value in real.items() if is_whole or (op.id, at) in used]
     return in_use or list(real.values())
 
 

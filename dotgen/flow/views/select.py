@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from ..ir.findings import annotated
+from ..ir.findings import annotated, findings
 from ..ir.graph import (
     UniqueNames,
     all_ops,
@@ -18,6 +18,7 @@ from ..ir.graph import (
     users_of,
     with_functions,
 )
+from ..ir.operators import operator
 from ..ir.scopes import infer_scopes
 from ..ir.spelling import counted, quoted
 from ..ir.suggestions import SUGGESTED, no_match
@@ -62,7 +63,7 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
-    """The ids, by function, of the ops that the patterns name. An id beats a name or a glob."""
+    """By function, the ops that the patterns name. An id beats a name, a glob or a type."""
     ids: dict[str, list[tuple[str, str]]] = {}
     names: dict[str, list[tuple[str, str]]] = {}
     for function in program.functions:
@@ -79,6 +80,7 @@ def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
             glob = re.compile(fnmatch.translate(pattern))
             everything = itertools.chain(ids.items(), names.items())
             places = [place for name, some in everything if glob.match(name) for place in some]
+        places = places or _of_type(program, pattern)
         paths = (".".join(op.scope) + "." for op in all_ops(program))
         if not places and any(path.startswith(pattern + ".") for path in paths):
             raise GraphError(f"{quoted(pattern)} is a module, not an op; use --scope")
@@ -87,6 +89,15 @@ def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
         for function_name, op_id in places:
             found.setdefault(function_name, set()).add(op_id)
     return found
+
+
+def _of_type(program: Program, name: str) -> list[tuple[str, str]]:
+    return [
+        (function.name, op.id)
+        for function in program.functions
+        for op in function.ops
+        if name in (op.type, operator(op))
+    ]
 
 
 def select_around(
@@ -133,6 +144,9 @@ def _with_bodies(program: Program, kept: list[Function]) -> Program:
 def _cut_to(ops: list[Op], ids: set[str]) -> list[Op]:
     """Keep these ops with their constants, and put a cut wherever an edge crosses the border."""
     constants = constant_ids(ops)
+    # In a diff, what replaced an op goes with it, wherever it lies.
+    rewrites = {findings(op).rewrite for op in ops if op.id in ids} - {None}
+    ids = ids | {op.id for op in ops if rewrites and findings(op).rewrite in rewrites}
     kept = set(ids)
     needed: set[str] = set()
     for op in reversed(ops):

@@ -1,0 +1,120 @@
+"""A diff is told as rewrites, each kind once."""
+
+from dataclasses import replace
+
+import pytest
+
+from dotgen import flow
+from dotgen.flow import Value
+from programs import caption, op, program, scene, size_of
+
+PARTS = ["ReduceMean", "Sub", "Pow", "ReduceMean", "Add", "Sqrt", "Div", "Mul"]
+
+
+def named(id, type, *inputs, size=8, name=None, **fields):
+    return op(id, type, *inputs, outputs=[Value("f32", (2, size), name or id)], **fields)
+
+
+def layers(is_fused, count=6):
+    """Norms and activations that touch, in layers of different sizes."""
+    ops, last = [named("x", "Input")], "x"
+    for n in range(count):
+        size, scope = 8 + n, f"layers.{n}/norm"
+        ops += [op(f"w{n}", "Const"), named(f"m{n}", "MatMul", last, f"w{n}", size=size)]
+        if is_fused:
+            ops.append(named(f"norm{n}", "LayerNorm", f"m{n}", size=size, name=f"p{n}_7"))
+            ops.append(named(f"gelu{n}", "Gelu", f"norm{n}", size=size, name=f"act{n}"))
+        else:
+            for at, type in enumerate(PARTS):
+                ops.append(named(f"p{n}_{at}", type, ops[-1].id, size=size, scope=scope))
+            ops.append(named(f"erf{n}", "Erf", ops[-1].id, size=size))
+            ops.append(named(f"act{n}", "Mul", f"erf{n}", f"p{n}_7", size=size))
+        last = ops[-1].id
+    return program(*ops, op("y", "Output", last))
+
+
+FUSION = flow.diff(layers(False), layers(True))
+
+
+def test_the_summary_has_a_line_for_each_kind_and_then_the_counts(golden):
+    text = flow.text(FUSION, "summary")
+    assert text.split("\n\n")[1].splitlines() == [
+        "ReduceMean ×2, Sub, Pow … (8 ops) → LayerNorm × 6",
+        "Erf, Mul → Gelu × 6",
+    ]
+    rows = {line.split()[0]: line.split()[1:] for line in text.split("\n\n")[2].splitlines()}
+    assert (rows["ops"], rows["Mul"]) == (["66", "18", "-48"], ["12", "0", "-12"])
+    assert rows["params"] == ["96", "96", "0"]
+    golden("flow/diff_rewrites.txt", text)
+
+
+def test_the_picture_shows_each_kind_once_with_a_large_side_folded(drawn, golden):
+    drawing = drawn(flow.draw(FUSION))
+    assert [cluster.lines[0] for cluster in drawing.clusters] == ["× 6", "× 6"]
+    (folded,) = [box for box in scene(FUSION).boxes if len(box.members) > 1]
+    assert folded.members == [f"p0_{at}" for at in range(8)]
+    assert {"+ LayerNorm", "− Erf", "+ Gelu"} <= {node.lines[0] for node in drawing.nodes}
+    golden("flow/diff_rewrites.dot", str(flow.draw(FUSION)))
+
+
+def test_a_scope_shows_the_op_that_replaced_it():
+    text = flow.text(FUSION, "list", scope="layers.2.norm")
+    assert [line.split()[0] for line in text.splitlines()[3:] if line[0] == "+"] == ["+norm2"]
+
+
+def test_provenance_parts_rewrites_whose_values_have_no_names():
+    chain = [("a", "Linear", "x"), ("b", "Silu", "a"), ("c", "Linear", "b")]
+    before = program(op("x", "Input"), *[op(*row) for row in chain], op("y", "Output", "c"))
+    steps = [("View", "a"), ("Mm", "a"), ("Sigmoid", "b"), ("Mul", "b"), ("View", "c"), ("Mm", "c")]
+    ops = [op("n0", "Input")]
+    for at, (type, origin) in enumerate(steps, 1):
+        ops.append(op(f"n{at}", type, f"n{at - 1}", origin=[origin]))
+    text = flow.text(flow.diff(before, program(*ops, op("y", "Output", "n6"))), "summary")
+    assert "\nLinear → View, Mm × 2\nSilu → Sigmoid, Mul × 1\n" in text
+
+
+def test_a_picture_counts_the_kinds_that_it_leaves_out(drawn):
+    def chain(suffix):
+        ops = [op("n0", "Input")]
+        for at in range(1, 200):
+            ops.append(op(f"n{at}", f"Op{at}" + suffix * (at % 2), f"n{at - 1}"))
+        return program(*ops)
+
+    diff = flow.diff(chain("a"), chain("b"))
+    drawing, boxes = drawn(flow.draw(diff)), scene(diff).boxes
+    changes = sum(box.label.lines[0].text[0] in "+−" and box.look.form == "box" for box in boxes)
+    assert len(drawing.nodes) <= 80
+    assert f"{200 - changes} changes not drawn" in caption(drawing)
+    width, height = size_of(flow.draw(diff))
+    assert (width <= 1600, height <= 2000) == (True, True)
+    assert len(flow.text(diff, "summary").splitlines()) < 45
+
+
+def hub(count, axis=0, step=0):
+    ops = [op(f"a{at}", "Relu", "x", attrs={"k": at}) for at in range(count)]
+    ops.append(op("all", "Concat", *[made.id for made in ops], attrs={"axis": axis}))
+    ops += [op(f"b{at}", "Slice", "all", attrs={"end": at + step}) for at in range(count)]
+    return program(op("x", "Input"), *ops)
+
+
+def test_the_context_of_a_wide_op_is_counted_not_drawn(drawn):
+    drawing = drawn(flow.draw(flow.diff(hub(300), hub(300, axis=1))))
+    assert len(drawing.nodes) < 12
+    assert {"294 more sources", "300 users"} <= {node.lines[0] for node in drawing.nodes}
+
+
+def test_the_list_of_a_hubs_changed_users_grows_in_line():
+    sizes = [len(flow.text(flow.diff(hub(n), hub(n, step=9999)), "list")) for n in (50, 200)]
+    assert sizes[1] < 5 * sizes[0]
+
+
+@pytest.mark.parametrize("name", ["LayerNorm", "norm*"])
+def test_a_focus_finds_ops_by_type_when_no_name_matches(name):
+    found = flow.text(layers(True), "list", focus=name, depth=1)
+    assert found.count("= LayerNorm(") == 6
+
+
+def test_a_name_beats_a_type():
+    ops = layers(True).functions[0].ops
+    source = program(*[replace(o, name="Gelu") if o.id == "m0" else o for o in ops])
+    assert "= Gelu(" not in flow.text(source, "list", focus="Gelu")
