@@ -30,7 +30,7 @@ def architecture() -> Graph:
         (inside, "fold", "modules and repeats"),
         (inside, "scene", "boxes, edges and words"),
         (inside, "outputs", "a table: one row for each format"),
-        (graph, "node_link", "plain graphs"),
+        (graph, "plain", "edge lists, JSON, GraphML"),
         (graph, "dot", "the writer, and Graphviz"),
     ]
     for parent, name, job in parts:
@@ -47,8 +47,8 @@ def architecture() -> Graph:
         ("scene", "outputs", "Scene", 9),
         ("fold", "outputs", "View, for text", 1),
         ("outputs", "dot", "Graph", 9),
-        ("cli", "node_link", "JSON", 1),
-        ("node_link", "dot", "Graph", 1),
+        ("cli", "plain", "a plain graph", 1),
+        ("plain", "dot", "Graph", 1),
     ]:
         graph.edge(tail, head, f" {data}", weight=weight)
     return graph

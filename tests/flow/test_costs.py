@@ -178,8 +178,9 @@ def test_a_loop_or_a_recursion_is_not_counted():
 
 def test_boxes_repeats_and_the_caption_show_parameters():
     shown = scene(transformer(20))
-    labels = {line.text for box in shown.boxes if box.label for line in box.label.lines}
-    assert any(text.endswith("20 × 32 params") for text in labels)
+    boxes = scene(GPT2).boxes
+    labels = {line.text for box in boxes if box.label for line in box.label.lines}
+    assert "c_attn · 3 ops · 12 × 768 params" in labels
     assert "1.60k params in all" in [line.text for group in shown.groups for line in group.lines]
     assert shown.caption[0] == "whole model: 1.62k params · 36.1k FLOPs"
 

@@ -90,6 +90,20 @@ def test_a_picture_counts_the_kinds_that_it_leaves_out(drawn):
     assert len(flow.text(diff, "summary").splitlines()) < 45
 
 
+def test_places_in_a_grid_keep_their_edges_labels(drawn):
+    def chain(suffix):
+        ops = [op("x", "Input"), op("n0", "Input")]
+        for at in range(1, 28):
+            ops.append(op(f"n{at}", f"Sub{at}" + suffix * (at % 2), f"n{at - 1}", "x"))
+        return program(*ops)
+
+    diff = flow.diff(chain("a"), chain("b"))
+    assert scene(diff).columns
+    wanted = sorted(edge.operand for edge in scene(diff).edges if edge.operand)
+    found = sorted(line.strip() for edge in drawn(flow.draw(diff)).edges for line in edge.lines)
+    assert wanted and found == wanted
+
+
 def hub(count, axis=0, step=0):
     ops = [op(f"a{at}", "Relu", "x", attrs={"k": at}) for at in range(count)]
     ops.append(op("all", "Concat", *[made.id for made in ops], attrs={"axis": axis}))

@@ -72,7 +72,9 @@ class Picture:
             is_sample = has_sample and child is node.children[0]
             part = 1 if is_sample else self.cost(child) / self.cost(node)
             share = candidate.share * part
-            is_detail = child.kind == "module" and not (is_sample or self.is_search or share > _MOST)
+            is_detail = child.kind == "module" and not (
+                is_sample or self.is_search or share > _MOST
+            )
             urgency = candidate.urgency * part * (_DETAIL if is_detail else 1)
             if child.kind != "op":
                 gain = urgency / max(1, self.extra_boxes(child, node))

@@ -39,7 +39,9 @@ def shorten_rows(root: Node, wiring: Wiring, budget: int, glue: Collection[Node]
             node.children = _group_evenly(node, wiring, min(most, _STRETCHES))
 
 
-def make_room(root: Node, cost: Callable[[Node], float], budget: int, glue: Collection[Node]) -> None:
+def make_room(
+    root: Node, cost: Callable[[Node], float], budget: int, glue: Collection[Node]
+) -> None:
     """Where one child has most of the cost and could not be opened, gather those round it."""
     node = root
     while node.children and node.kind not in ("repeat", "similar"):

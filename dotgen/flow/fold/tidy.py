@@ -8,7 +8,14 @@ from dataclasses import replace
 
 from ..ir.graph import by_ids, components, output, producers, users_of
 from ..ir.operators import Trait, family, has
-from ..ir.scopes import beside_their_users, common_prefix, common_scope, in_scope, infer_scopes, is_inside
+from ..ir.scopes import (
+    beside_their_users,
+    common_prefix,
+    common_scope,
+    in_scope,
+    infer_scopes,
+    is_inside,
+)
 from ..model import Op, Ref
 from .tree import UNUSED
 

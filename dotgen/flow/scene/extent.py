@@ -20,6 +20,7 @@ _LINE_PADDING = 2
 # The width that an edge beside the boxes, a frame and a further edge add, fitted to real layouts.
 _LANE, _FRAME_WIDTH, _FORK = 35, 15, 4
 _SPREAD = 1.25  # one layout in ten is wider than the fit by more than this
+_TALLER = 1.02  # Graphviz 14 sets text a little higher than 2.43
 _MOST_CROSSINGS = 1000  # ranks that edges pass through. Layout takes about half a second for them
 
 
@@ -34,9 +35,10 @@ def fullness(scene: Scene) -> float:
     parts = _extents(scene)
     width, height = _grid(parts, scene.columns or len(parts))
     height += _PAGE_MARGIN + (len(scene.caption) + 2 * bool(scene.scale) + 1) * (theme.SMALL + 5)
-    crossings = sum(part.crossings for part in parts)
     return max(
-        (width + _PAGE_MARGIN) / MOST_WIDTH, height / MOST_HEIGHT, crossings / _MOST_CROSSINGS
+        (width + _PAGE_MARGIN) / MOST_WIDTH,
+        height * _TALLER / MOST_HEIGHT,
+        sum(part.crossings for part in parts) / _MOST_CROSSINGS,
     )
 
 

@@ -16,7 +16,6 @@ from ..cards import lines_of
 from ..graphviz import to_graph
 
 _POINTS_PER_INCH = 72
-_BESIDE_EDGE = 2.5  # points for each character of a label
 _NUMBER = re.compile(r"\d+")
 
 Layout = dict[str, Any]  # as the script reads it: in points, from the top left
@@ -157,10 +156,6 @@ def _read(scene: Scene, answer: dict[str, Any]) -> Layout:
     for edge in scene.edges:
         route = routes[edge.tail, edge.head].pop()
         steps = route.get("pos", "").replace(";", " ").split()
-        if scene.columns and steps and "lp" in route:
-            # When it packs parts into a grid, Graphviz leaves their edges' labels in a corner.
-            x, y = _numbers(steps[len(steps) // 2].lstrip("es,"))
-            route["lp"] = f"{x + _BESIDE_EDGE * len(route['label'])},{y}"
         both = " ".join(filter(None, [edge.result, edge.operand]))
         texts = {"lp": both, "tail_lp": edge.result, "head_lp": edge.operand}
         drawn = {
