@@ -115,6 +115,7 @@ def test_comparing_weights_takes_constant_memory(tmp_path):
         array = numpy.zeros(5_000_000, "float32")
         array[-1] = last
         onnx.save(make(initializer=[onnx.numpy_helper.from_array(array, "w")]), tmp_path / name)
+    flow.diff(tmp_path / "a", tmp_path / "b", weights=True)  # what it imports must not count
     tracemalloc.start()
     try:
         assert flow.diff(tmp_path / "a", tmp_path / "b", weights=True).changed == [("w", "w")]
