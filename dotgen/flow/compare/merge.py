@@ -72,7 +72,7 @@ def _in_order(ops: list[Op]) -> list[Op]:
     """Put each op after its old inputs too. An old edge that would close a ring is left out."""
     position = positions(ops)
     users = users_of(ops)
-    waiting = [len(list(producers(op))) for op in ops]
+    waiting = [len(producers(op)) for op in ops]
     ready = [at for at, count in enumerate(waiting) if not count]
     unplaced = iter(ops)
     placed: dict[str, Op] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import itertools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -43,10 +42,9 @@ class Picture:
         glue: Collection[Node],
         is_search: bool,
     ) -> None:
-        self.root, self.cost, self.glue, self.is_search = root, cost, glue, is_search
+        self.root, self.order, self.cost = root, order, cost
+        self.glue, self.is_search = glue, is_search
         self.boxes, self.budget = 1, 0
-        # How many there are before each position.
-        self.products = [0, *itertools.accumulate(family(op) == "linear" for op in order)]
         # Equal for blocks that differ only in sizes.
         self.patterns = node_keys(root, [op.type for op in order])
         self.open_patterns: set[int] = set()
@@ -112,7 +110,8 @@ class Picture:
             return if_nearly_empty
         if parent.kind in ("repeat", "similar") or node in self.mostly_repeats:
             return self.budget if share > _SMALL_SHARE else if_nearly_empty
-        is_one_layer = is_flat and self.products[node.stop] - self.products[node.start] <= 1
+        ops = self.order[node.start : node.stop]
+        is_one_layer = is_flat and sum(family(op) == "linear" for op in ops) <= 1
         if node in self.glue or is_one_layer:
             return if_nearly_empty if node.size > _MOST * self.root.size else 0
         if share >= _LARGE_SHARE:
@@ -128,7 +127,7 @@ class Picture:
 def _mostly_repeats(root: Node) -> set[Node]:
     """The nodes with at least half of their ops in repeats."""
     repeated: dict[Node, int] = {}
-    for node in reversed(list(root.walk())):
-        inside = sum(repeated[child] for child in node.children)
+    for node in reversed(list(root.groups())):
+        inside = sum(repeated.get(child, 0) for child in node.children)
         repeated[node] = node.size if node.kind == "repeat" else inside
     return {node for node, count in repeated.items() if 2 * count >= node.size}

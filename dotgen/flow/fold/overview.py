@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from ..ir.equality import signature
@@ -95,7 +95,12 @@ class _Outline:
         self.is_search = priorities.is_search
         self.wiring = Wiring(self.order + self.sources + self.sinks, prints, weight_ids(ops))
         find_repeats(self.root, self.wiring)
-        gather_arithmetic(self.root, self.order, self.glue())
+        self.least_share = min(self.shares.values(), default=0)
+        self.work: dict[Node, float] = {}  # the share that a node has beyond its number of ops
+        self.glue: set[Node] = set()
+        self.note_glue(self.root.walk())
+        gather_arithmetic(self.root, self.order, self.glue)
+        self.note_glue(self.root.groups())
 
     def boxes(self, budget: int) -> list[Op]:
         if len(self.order) <= _TOO_FEW_TO_FOLD and len(self.whole) <= budget // 2:
@@ -105,33 +110,31 @@ class _Outline:
         budget = max(budget - sum(map(len, terminals)), _SMALLEST_BUDGET)
         if not self.order:
             return to_boxes([], self.root, set(), terminals)
-        shorten_rows(self.root, self.wiring, budget, self.glue())
-        make_room(self.root, self.cost, budget, self.glue())
-        glue = self.glue()  # of the new stretches too
-        opened = Picture(self.root, self.order, self.cost, glue, self.is_search).opened(budget)
-        return without_fans(to_boxes(self.order, self.root, opened, terminals, glue))
+        shorten_rows(self.root, self.wiring, budget, self.glue)
+        self.note_glue(self.root.groups())
+        make_room(self.root, self.cost, budget, self.glue)
+        self.note_glue(self.root.groups())
+        picture = Picture(self.root, self.order, self.cost, self.glue, self.is_search)
+        boxes = to_boxes(self.order, self.root, picture.opened(budget), terminals, self.glue)
+        return without_fans(boxes)
 
     def cost(self, node: Node) -> float:
         return self.sums[node.stop] - self.sums[node.start]
 
-    def glue(self) -> set[Node]:
-        """The nodes that only move data about or prepare masks, and cost next to nothing."""
-        found: set[Node] = set()
-        work: dict[Node, float] = {}  # the share that it has beyond its number of ops
-        least = min(self.shares.values(), default=0)
-        for node in reversed(list(self.root.walk())):
+    def note_glue(self, nodes: Iterable[Node]) -> None:
+        """Glue only moves data about or prepares masks, and costs next to nothing."""
+        for node in reversed([node for node in nodes if node not in self.work]):
             if node.kind == "op":
                 op = self.order[node.start]
-                work[node] = self.shares[op.id] - least
+                self.work[node] = self.shares[op.id] - self.least_share
                 is_aside = op.id in self.side and family(op) in ("arithmetic", "other")
                 is_table = 0 in op.constants and len(op.constants[0].shape or ()) > 1
                 is_idle = op.role == "op" and not is_table and (is_glue(operator(op)) or is_aside)
             else:
-                work[node] = sum(work[child] for child in node.children)
-                is_idle = node.kind == "plumbing" or found.issuperset(node.children)
-            if is_idle and work[node] < _COSTLY and node.kind != "repeat":
-                found.add(node)
-        return found
+                self.work[node] = sum(self.work[child] for child in node.children)
+                is_idle = node.kind == "plumbing" or self.glue.issuperset(node.children)
+            if is_idle and self.work[node] < _COSTLY and node.kind != "repeat":
+                self.glue.add(node)
 
 
 def _fingerprints(program: Program) -> dict[str, Hashable]:

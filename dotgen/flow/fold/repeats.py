@@ -75,11 +75,13 @@ def node_keys(root: Node, op_keys: Sequence[Hashable]) -> dict[Node, int]:
     """Number the nodes, so that those with the same ops in the same modules are equal."""
     numbers: dict[Hashable, int] = {}
     keys: dict[Node, int] = {}
-    for node in reversed(list(root.walk())):
-        key = op_keys[node.start] if node.kind == "op" else None
+    for node in reversed(list(root.groups())):
+        for child in node.children:
+            if child.kind == "op":
+                keys[child] = numbers.setdefault((op_keys[child.start],), len(numbers))
         name = re.sub(r"\d+", "", node.scope[-1]) if node.kind == "module" and node.scope else ""
         inside = tuple([keys[child] for child in node.children])
-        keys[node] = numbers.setdefault((key, name, node.type, inside), len(numbers))
+        keys[node] = numbers.setdefault((name, node.type, inside), len(numbers))
     return keys
 
 

@@ -24,7 +24,7 @@ _MOST_RIDERS = 4  # to a box. Not all glue finds a neighbour to ride with
 def shorten_rows(root: Node, wiring: Wiring, budget: int, glue: Collection[Node]) -> None:
     """Leave no node with more children than the budget has room for, not counting glue."""
     keys = node_keys(root, [op.type for op in wiring.ops])
-    for node in root.walk():
+    for node in root.groups():
         most = budget if node is root else max(budget * 2 // 3, _SHORT)
         long = min(_LONG, most)
         if node.kind == "similar":
@@ -70,7 +70,7 @@ def gather_arithmetic(root: Node, order: list[Op], glue: Collection[Node]) -> No
         kinds = ("arithmetic", "activation")
         return node.kind == "op" and (node in glue or family(order[node.start]) in kinds)
 
-    for node in list(root.walk()):
+    for node in list(root.groups()):
         if all(map(is_light, node.children)) or node.kind in ("repeat", "plumbing"):
             continue
         children: list[Node] = []

@@ -103,7 +103,7 @@ def view_chains(ops: list[Op], side: set[str]) -> dict[str, int]:
     users = users_of(ops)
     chains: dict[str, int] = {}
     for at, op in enumerate(ops):
-        sources = list(producers(op))
+        sources = producers(op)
         if len(sources) == 1 and op.id not in side and family(op) == "view":
             goes_on = sources[0] in chains and len(users[sources[0]]) == 1
             chains[op.id] = chains[sources[0]] if goes_on else UNUSED - 1 - at

@@ -46,6 +46,14 @@ class Node:
             yield node
             stack.extend(reversed(node.children))
 
+    def groups(self) -> Iterator[Node]:
+        """As `walk`, without the ops, which are most nodes."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack += [child for child in reversed(node.children) if child.children]
+
 
 def side_ids(ops: list[Op]) -> set[str]:
     """The ops beside the main path: those that no convolution or matrix product feeds data to."""

@@ -80,25 +80,27 @@ def checked(program: Program) -> Program:
 
 
 def _op(op: Op, index: int) -> Op:
-    expect(expect(op, Op, f"op {index}").id, str, f"op {index}: id")
+    if not (isinstance(op, Op) and isinstance(op.id, str)):
+        expect(expect(op, Op, f"op {index}").id, str, f"op {index}: id")
     try:
         if op.role not in ROLES:
             raise GraphError(f"role must be one of {', '.join(ROLES)}, not {quoted(op.role)}")
-        if any(link not in LINKS for link in expect(op.links, dict, "links").values()):
+        links = _table(op.links, int, str, "links")
+        if links and not set(links.values()).issubset(LINKS):
             raise GraphError(f"a link must be one of {', '.join(LINKS)}")
         scope = _strings(op.scope, "scope")
-        frames = tuple(_frame(frame) for frame in _items(op.frames, "frames"))
+        frames = tuple(map(_frame, _items(op.frames, "frames")))
         if len(scope) > MAX_DEPTH or len(frames) > 2 * MAX_DEPTH:
             raise GraphError(f"its scope is nested deeper than the limit of {MAX_DEPTH}")
         constants = _table(op.constants, int, Value, "constants")
-        inputs = tuple([_ref(ref) for ref in _items(op.inputs, "inputs")])
-        if any(not 0 <= slot < len(inputs) for slot in constants):
+        inputs = tuple(map(_ref, _items(op.inputs, "inputs")))
+        if constants and any(not 0 <= slot < len(inputs) for slot in constants):
             raise GraphError("a constant is inlined in a slot that it does not have")
         return Op(
             op.id,
             expect(op.type, str, "type"),
             inputs,
-            tuple([_value(value) for value in _items(op.outputs, "outputs")]),
+            tuple(map(_value, _items(op.outputs, "outputs"))),
             op.role,
             _optional(op.name, "name"),
             scope,
@@ -111,7 +113,7 @@ def _op(op: Op, index: int) -> Op:
             None if op.time is None else duration(op.time, "time"),
             _strings(op.origin, "origin"),
             {slot: _value(value) for slot, value in constants.items()},
-            _table(op.links, int, str, "links"),
+            links,
             None if op.members is None else _strings(op.members, "members"),
             _table(op.contents, str, int, "contents"),
             frames,
@@ -136,7 +138,7 @@ def _value(value: Value) -> Value:
     shape = expect(value, Value, "an output").shape
     return Value(
         _optional(value.dtype, "dtype"),
-        None if shape is None else tuple([_dim(dim) for dim in _items(shape, "shape")]),
+        None if shape is None else tuple(map(_dim, _items(shape, "shape"))),
         _optional(value.name, "an output's name"),
         _optional(value.id, "an output's id"),
         _plain(value.data, 0),
@@ -166,7 +168,7 @@ def _items(value: Sequence[T], place: str) -> Sequence[T]:
 
 
 def _optional(value: object, place: str) -> str | None:
-    return None if value is None else expect(value, str, place)
+    return value if value is None or isinstance(value, str) else expect(value, str, place)
 
 
 def _strings(value: Sequence[str], place: str) -> tuple[str, ...]:
@@ -177,6 +179,8 @@ def _strings(value: Sequence[str], place: str) -> tuple[str, ...]:
 
 
 def _table(value: object, keys: type[Any], items: type[T], place: str) -> dict[Any, T]:
+    if type(value) is dict and not value:  # as most fields of most ops are
+        return {}
     return {
         expect(key, keys, f"each key of {place}"): expect(item, items, f"each value of {place}")
         for key, item in expect(value, dict, place).items()
@@ -184,12 +188,14 @@ def _table(value: object, keys: type[Any], items: type[T], place: str) -> dict[A
 
 
 def _facts(value: object, place: str) -> dict[str, Any]:
+    if type(value) is dict and not value:
+        return {}
     return {str(key): _plain(item, 1) for key, item in expect(value, dict, place).items()}
 
 
 def _plain(value: object, depth: int) -> Any:
     """The nearest JSON value, so that a program means the same after it has been stored."""
-    if value is None or isinstance(value, (str, bool)):
+    if value is None or isinstance(value, (str, bool)) or type(value) is int:
         return value
     if isinstance(value, (list, tuple, Mapping)):
         if depth >= MAX_DEPTH:

@@ -30,8 +30,8 @@ def padded_names(op: Op) -> list[str]:
     return [*op.input_names, *[""] * len(op.inputs)][: len(op.inputs)]
 
 
-def producers(op: Op) -> Iterator[str]:
-    return (ref[0] for ref in op.inputs if ref)
+def producers(op: Op) -> list[str]:
+    return [ref[0] for ref in op.inputs if ref]
 
 
 def output(op: Op, index: int) -> Value:
@@ -43,8 +43,8 @@ def users_of(ops: list[Op]) -> dict[str, list[str]]:
     """For each op, the ops that use it, once for each use."""
     users: dict[str, list[str]] = {op.id: [] for op in ops}
     for op in ops:
-        for producer in producers(op):
-            users[producer].append(op.id)
+        for ref in filter(None, op.inputs):
+            users[ref[0]].append(op.id)
     return users
 
 
@@ -70,9 +70,9 @@ def constant_ids(ops: list[Op]) -> set[str]:
     """The constants, and the ops that only copy one."""
     found: set[str] = set()
     for op in ops:
-        copies = op.role == "op" and len(op.inputs) == 1 and has(op, Trait.COPIES_CONSTANT)
-        sources = list(producers(op))
-        if (op.role == "constant" or (copies and sources)) and found.issuperset(sources):
+        is_unary = op.role == "op" and len(op.inputs) == 1 and op.inputs[0]
+        is_fixed = (is_unary or op.role == "constant") and found.issuperset(producers(op))
+        if is_fixed and (op.role == "constant" or has(op, Trait.COPIES_CONSTANT)):
             found.add(op.id)
     return found
 

@@ -79,10 +79,8 @@ def setting_ids(ops: Iterable[Op]) -> set[str]:
         for slot, (constant, index) in refs.items():
             used.add(constant)
             value = output(by_id[constant], index)
-            if op.id in constants and not has(
-                op, Trait.FILLS_SHAPE
-            ):  # a copy is what its users say
-                if op.id in settings:
+            if op.id in constants and not has(op, Trait.FILLS_SHAPE):
+                if op.id in settings:  # a copy is what its users say
                     settings.add(constant)
             elif not is_weight(op, slot, value, 0 in refs or 0 in op.constants):
                 settings.add(constant)

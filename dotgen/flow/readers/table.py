@@ -17,7 +17,7 @@ from ..ir.interface import note_positions
 from ..ir.spelling import either, first_of, quoted
 from ..model import FAULT, GraphError, Program
 from . import megengine, onnx, refusals, stored, tvm
-from .torch import fx
+from .torch import graphs
 
 _MOST_FAULTS = 5  # in a warning
 _SHOWN_START = 20  # characters of a file that nothing reads
@@ -43,6 +43,12 @@ def _is_zip(head: bytes) -> bool:
     return head.startswith(b"PK\x03\x04")
 
 
+def _read_fx(source: object, weights: bool = False) -> Program:
+    from .torch import fx  # on use, as the command line never has a live graph
+
+    return fx.read(source, weights)
+
+
 def _read_pt2(file: BinaryIO, weights: bool = False) -> Program:
     from .torch import pt2  # on use, as zipfile is slow to import
 
@@ -54,7 +60,7 @@ READERS = (
     Reader(
         "MegEngine", Takes.JSON, megengine.recognises_json, megengine.read_json, "megengine", False
     ),
-    Reader("torch.fx", Takes.OBJECT, fx.recognises, fx.read, "torch.fx", has_weights=True),
+    Reader("torch.fx", Takes.OBJECT, graphs.recognises, _read_fx, "torch.fx", has_weights=True),
     Reader("ONNX", Takes.FILE, onnx.recognises_file, onnx.read_file, "onnx", has_weights=True),
     Reader("ONNX", Takes.OBJECT, onnx.recognises, onnx.read, "onnx", has_weights=True),
     # It is not complete, since the values of its constants are not read.

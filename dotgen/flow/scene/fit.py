@@ -14,9 +14,8 @@ from .extent import fullness
 from .view import View
 
 _FIRST_BUDGET, _LAST_BUDGET = 48, 5  # boxes
-_MOST_SHRINKING = 1.3  # from one budget to the next
 _MOST_DIFF_BOXES = 80
-_FULL_ENOUGH = 0.85
+_FULL_ENOUGH, _AIM = 0.85, 0.95
 
 
 def places_of(view: View, kinds: Kinds) -> Program:
@@ -35,9 +34,10 @@ def overview_of(view: View, medium: Medium, focused: set[str]) -> Program:
     if _size(program) <= MOST_BOXES and fits(view, whole := fold_scopes(program, None)):
         return whole
     if view.options.constants != "show":
-        program = inline_derived(program, focused)
-    if _size(program) <= MOST_BOXES and fits(view, whole := fold_scopes(program, None)):
-        return whole
+        size, program = _size(program), inline_derived(program, focused)
+        is_news = _size(program) <= min(size - 1, MOST_BOXES)
+        if is_news and fits(view, whole := fold_scopes(program, None)):
+            return whole
     priorities = Priorities(view.costs.shares, is_search=view.costs.painted is not None)
     return _fullest(view, Overview(program, priorities))
 
@@ -54,7 +54,7 @@ def _fullest(view: View, overview: Overview) -> Program:
             budget = (fits + too_many) // 2
         else:
             too_many = min(budget, max(_size(folded), fits + 1))
-            budget = max(int(too_many / min(full, _MOST_SHRINKING)), (fits + too_many) // 2)
+            budget = max(int(too_many * _AIM / full), (fits + too_many) // 2)
         if _FULL_ENOUGH <= full <= 1 or not fits < budget < too_many:
             return best or overview.within(_LAST_BUDGET)
 

@@ -113,7 +113,7 @@ def select_around(
         if seeds is None:
             ids = {op.id for op in function.ops if op.id not in excluded}
         elif function.name in seeds:
-            above = {op.id: list(producers(op)) for op in function.ops}
+            above = {op.id: producers(op) for op in function.ops}
             start = seeds[function.name]
             ids = _reach(start, above, up, excluded)
             ids |= _reach(start, users_of(function.ops), down, excluded)

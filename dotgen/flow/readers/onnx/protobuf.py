@@ -95,7 +95,9 @@ class _Decoder:
         fields, beginning = self.schema[kind], position
         while position < end:
             place = position
-            index = self.hold(position, _HEADER)
+            index = position - self.base
+            if not 0 <= index <= len(self.chunk) - _HEADER:
+                index = self.hold(position, _HEADER)
             chunk, base = self.chunk, self.base
             key, number = chunk[index], chunk[index + 1]
             wire = key & 7

@@ -6,15 +6,15 @@ import functools
 import operator
 import re
 import types
-from dataclasses import dataclass
 from typing import Any
 
 from ...ir.equality import DEFAULTS, WEIGHTS, note_fact
 from ...ir.graph import UniqueNames
 from ...ir.weights import looks_like_weight
-from ...model import MAX_DEPTH, Function, GraphError, Op, Program, Ref, Value
+from ...model import Function, GraphError, Op, Program, Ref, Value
 from ..digests import note_digest
 from . import opaque, parameters, places, values, writes
+from .graphs import Found, find_graphs, look_up, recognises
 
 _LIFTED = {
     "PARAMETER": "Parameter",
@@ -32,28 +32,13 @@ _TRACED_CONSTANT = re.compile(r"_tensor_constant\d+|lifted_tensor_\d+")
 _ON_NODE = re.compile(r" on node '\w+'$")
 
 
-@dataclass
-class _Graph:
-    """One graph of the source, and the module in which its targets are looked up."""
-
-    name: str
-    nodes: list[Any]
-    module: Any
-    depth: int = 0
-    exported: Any = None  # the ExportedProgram, for the entry graph only
-
-
-def recognises(source: object) -> bool:
-    return _graph_of(source) is not None
-
-
 def read(source: Any, weights: bool = False) -> Program:
     if not recognises(source):
         raise GraphError(
             f"expected a torch.fx Graph, GraphModule or ExportedProgram, "
             f"not {type(source).__name__}"
         )
-    graphs, children = _find_graphs(source)
+    graphs, children = find_graphs(source)
     paths = places.Paths(node for graph in graphs for node in graph.nodes)
     tensors = parameters.Names()
     readers = [_Reader(graph, children, paths, tensors, weights) for graph in graphs]
@@ -64,62 +49,12 @@ def read(source: Any, weights: bool = False) -> Program:
     return Program(functions)
 
 
-def _graph_of(source: object) -> Any:
-    try:
-        held = getattr(source, "graph", None)
-    except RuntimeError:  # a TorchScript module with no `forward`
-        return None
-    for candidate in (source, held):
-        if all(hasattr(type(candidate), name) for name in ("nodes", "owning_module")):
-            return candidate
-    return None
-
-
-def _find_graphs(source: Any) -> tuple[list[_Graph], dict[Any, str]]:
-    """Every graph once, the entry first; and the function that each referring node names."""
-    entry = _graph_of(source)
-    exported = source if hasattr(source, "graph_signature") and source is not entry else None
-    module = entry.owning_module if source is entry else getattr(source, "graph_module", source)
-    if hasattr(source, "named_modules"):  # its own child could be called `graph_module`
-        module, exported = source, None
-    names = UniqueNames()
-    graphs = [_Graph(names.claim("main"), list(entry.nodes), module, exported=exported)]
-    seen = {id(entry): "main"}
-    children = {}
-    for graph in graphs:  # grows as it goes
-        for node in graph.nodes:
-            if node.op not in ("get_attr", "call_module"):
-                continue
-            child = _look_up(graph.module, node.target)[0]
-            body = _graph_of(child)
-            if body is None:
-                continue
-            if id(body) not in seen:
-                if graph.depth >= MAX_DEPTH:
-                    raise GraphError(f"graph modules are nested more than {MAX_DEPTH} deep")
-                seen[id(body)] = name = names.claim(node.target)
-                graphs.append(_Graph(name, list(body.nodes), child, graph.depth + 1))
-            children[node] = seen[id(body)]
-    return graphs, children
-
-
-def _look_up(module: Any, path: str) -> tuple[Any, str]:
-    """What a dotted path names, and in which registry. `getattr` could run a property."""
-    thing, registry = module, ""
-    for name in path.split("."):
-        state = getattr(thing, "__dict__", {})
-        registries = ("_parameters", "_buffers", "_modules")
-        registry = next((key for key in registries if name in state.get(key, ())), "")
-        thing = state[registry][name] if registry else state.get(name)
-    return thing, registry
-
-
 class _Reader:
     """Turns one graph into one function."""
 
     def __init__(
         self,
-        graph: _Graph,
+        graph: Found,
         children: dict[Any, str],
         paths: places.Paths,
         tensors: parameters.Names,
@@ -188,7 +123,7 @@ class _Reader:
             op.name = op.name or places.input_name(source)
 
     def attribute(self, node: Any, op: Op) -> None:
-        thing, registry = _look_up(self.graph.module, node.target)
+        thing, registry = look_up(self.graph.module, node.target)
         op.type, op.role, op.name = "Constant", "constant", node.target
         op.notes["code"] = f"{node.name} = self.{node.target}"
         if values.is_parameter(values.example(node) if thing is None else thing):
@@ -268,7 +203,7 @@ class _Reader:
 
     def module(self, node: Any, op: Op, stack: list[tuple[str, str]]) -> list[tuple[str, str]]:
         """Fill in what a called module tells, and return a stack that ends with that module."""
-        module = _look_up(self.graph.module, node.target)[0]
+        module = look_up(self.graph.module, node.target)[0]
         path, cls = stack[-1] if stack else ("", "")
         listed = f".{self.paths.clean(path)}".endswith(f".{node.target}")
         if module is None:  # a bare Graph

@@ -7,7 +7,6 @@ import sys
 from typing import Any
 
 from ...model import GraphError, Program
-from . import executor, ir
 
 
 def recognises_json(document: dict[str, Any]) -> bool:
@@ -31,6 +30,8 @@ def _is_ir(document: dict[str, Any]) -> bool:
 
 def read_json(document: dict[str, Any], weights: bool = False) -> Program:
     """Read a document that `recognises_json` accepts."""
+    from . import executor, ir  # on use, as every other input would wait for them
+
     if _is_executor(document):
         return executor.read_document(document)
     return ir.read_document(document, weights)
