@@ -171,6 +171,7 @@ BAD_FILES = {
     "checkpoint": (checkpoint, "never loads; export"),
     "safetensors": (b'\x08\0\0\0\0\0\0\0{"w":{}}', "never loads; export"),
     "dot": (b"// made\nstrict digraph G {\n a -> b }", "this is a DOT file"),
+    "comment": (b'// made\n{"a": ["b"]}', "JSON after a comment"),
     "image": (b"\x89PNG\r\n\x1a\n", "neither ONNX nor a JSON object"),
     "other json": (b'{"architectures": []}', r"its keys are \['architectures'\]"),
     "list": (b"[1]", "a list, not a graph"),

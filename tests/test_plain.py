@@ -126,3 +126,10 @@ def test_the_advice_after_a_timeout_works(given, dot):
 
 def test_a_weight_as_a_spreadsheet_spells_it(given):
     assert "a -> b [weight=100]" in given("from,to,weight\na,b,1E+02\n").out
+
+
+def test_gephis_column_of_directions(given):
+    rows = "Source,Target,Type\na,b,Undirected\nb,c,{}\n"
+    assert given(rows.format("Undirected")).out.startswith("graph {")
+    mixed = given(rows.format("Directed")).out
+    assert re.findall(r"(\w) -> \w.*dir=none", mixed) == ["a"]

@@ -133,6 +133,9 @@ def _with_header(rows: Iterable[Row], header: Row, wanted: Ends | None) -> Plain
                 raise GraphError(f"line {line}: it has no {reprlib.repr(names[at])}")
         data = {name: sys.intern(cell) for name, cell in zip(columns, cells) if name and cell}
         graph.connect(sys.intern(cells[tail]), sys.intern(cells[head]), data, line)
+    for name in (name for name in columns if name.lower() == "type"):  # as Gephi writes it
+        kinds = (edge.data.get(name, "").lower() for edge in graph.edges)
+        graph.undirect([at for at, kind in enumerate(kinds) if kind == "undirected"])
     return graph
 
 

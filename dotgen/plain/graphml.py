@@ -179,11 +179,7 @@ class _Reader:
         for tail, head, _, _ in graph.edges:
             graph.nodes.setdefault(tail, NO_DATA)
             graph.nodes.setdefault(head, NO_DATA)
-        if graph.edges:
-            graph.directed = len(self.undirected) < len(graph.edges)
-        for at in self.undirected if graph.directed else ():
-            edge = graph.edges[at]
-            graph.edges[at] = edge._replace(data={**edge.data, "dir": "none"})
+        graph.undirect(self.undirected)
         if self.undrawn:
             warn(f"left out {' and '.join(self.undrawn)}")
         return graph

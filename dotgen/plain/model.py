@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -43,6 +43,14 @@ class PlainGraph:
         self.nodes.setdefault(tail, NO_DATA)
         self.nodes.setdefault(head, NO_DATA)
         self.edges.append(Edge(tail, head, data or NO_DATA, place))
+
+    def undirect(self, indexes: Collection[int]) -> None:
+        """If these are all the edges, the graph is undirected. Else they lose their arrows."""
+        if self.edges:
+            self.directed = len(indexes) < len(self.edges)
+        for at in indexes if self.directed else ():
+            edge = self.edges[at]
+            self.edges[at] = edge._replace(data={**edge.data, "dir": "none"})
 
 
 def ends_among(names: Iterable[object], wanted: Ends | None) -> Ends | None:

@@ -88,6 +88,17 @@ def test_conv_and_batch_norm_fusion(drawn):
     assert titles >= {"− BatchNorm2d", "~ Conv2d"}
 
 
+def test_a_fusion_is_one_kind_at_every_width(zoo):
+    from torch.fx.experimental.optimization import fuse
+
+    model, inputs = zoo.resnet(18)
+    text = flow.text(
+        flow.diff(zoo.traced(model, inputs), zoo.traced(fuse(model), inputs)), "summary"
+    )
+    kinds = text.split("\n\n")[1].splitlines()
+    assert kinds == ["Conv2d: bias changed × 20", "BatchNorm2d → nothing × 20"]
+
+
 def test_run_decompositions(zoo, drawn):
     before = zoo.exported(*zoo.llama(4))
     after = before.run_decompositions()

@@ -146,7 +146,10 @@ def _in_settings(a: Op, b: Op, terms: Terms) -> list[Difference]:
     found = _in_tables({n: a.attrs.get(n) for n in names}, {n: b.attrs.get(n) for n in names}, True)
     told = {difference.where for difference in found}
     facts = _in_facts(compared(a), compared(b), terms)
-    return found + [difference for difference in facts if difference.where not in told]
+    # Of a tensor that only one side has, `bias.dtype` is no further news.
+    lone = told & (a.attrs.keys() ^ b.attrs.keys())
+    news = (d for d in facts if d.where not in told and d.where.rpartition(".")[0] not in lone)
+    return [*found, *news]
 
 
 def _in_facts(old: Mapping[str, Any], new: Mapping[str, Any], terms: Terms) -> list[Difference]:

@@ -13,7 +13,7 @@ from ..ir.operators import operator
 from ..ir.scopes import common_scope, name_range, scope_name
 from ..ir.spelling import counted, joined, work_text
 from ..model import Frame, Function, Op, Program, Ref
-from .rewrites import side_types, title_of
+from .rewrites import HELD_TENSORS, side_types, title_of
 from .terms import kind_of
 
 NOT_DRAWN = "changes not drawn (see -T summary or --fold none)"
@@ -107,7 +107,7 @@ def _kind(core: list[Op]) -> Hashable:
 def _gist(difference: Difference) -> object:
     """A difference without the names and sizes that its operands and values have in one place."""
     kind, where, old, new = difference
-    if kind == "input":
+    if kind == "input" or (kind == "setting" and where in HELD_TENSORS):
         return kind, where
     if kind == "type":
         return kind, where, old.dtype, new.dtype

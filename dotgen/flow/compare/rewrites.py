@@ -17,6 +17,7 @@ from ..ir.weights import is_scalar
 from ..model import Op, Value
 
 _SIDES = ("removed", "added")
+HELD_TENSORS = ("weight", "bias")  # as settings of a called module, these are only sizes
 _MOST_TYPES = 4  # that a side is named by
 
 
@@ -108,7 +109,7 @@ def title_of(core: list[Op]) -> str:
         subjects = {_subject(d.kind, d.where): None for d in change.differences}
         name = "constant" if core[0].role == "constant" else operator(core[0])
         (kind, where, old, new), *others = change.differences
-        if kind == "setting" and not others:
+        if kind == "setting" and not others and where not in HELD_TENSORS:
             values = f"{literal(old, WORD)} to {literal(new, WORD)}"
             return f"{clip(name, WORD)}: {clip(where, WORD)} {values}"
         return f"{clip(name, WORD)}: {', '.join(list(subjects)[:_MOST_TYPES])} changed"

@@ -36,6 +36,10 @@ _TEXT_KINDS = (
         r"(?im)^\s*(strict\s+)?(di)?graph\b[^{]*\{",
         "this is a DOT file, which dotgen writes but does not read; use `dot`",
     ),
+    (
+        r"(?m)\A/[/*][\s\S]*?^\s*[\[{]",
+        "this looks like JSON after a comment, which JSON does not allow; remove the comment",
+    ),
 )
 
 
