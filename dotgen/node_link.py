@@ -19,5 +19,6 @@ def to_graph(data: Mapping[str, Any], /) -> Graph:
     not a graph raises `GraphError`.
     """
     if not isinstance(data, Mapping):
-        raise GraphError('node-link data must be an object with "nodes" or "edges"')
+        wanted = 'an object with "nodes" or "edges", as json.load or networkx.node_link_data gives'
+        raise GraphError(f"node-link data must be {wanted}")
     return convert.to_graph(json_forms.read(data))

@@ -248,6 +248,8 @@ def is_shared(found: Files) -> bool:
 
 def folder_differences(dest: Path, wanted: Files) -> list[str]:
     found = files_in(dest)
+    if not found:
+        return ["there is no copy here"]
     shared = is_shared(found)
     sound = recorded(found) == {name: digest(data) for name, data in wanted.items()}
     found.pop(MANIFEST, None)
@@ -262,7 +264,10 @@ def update_folder(dest: Path, wanted: Files, force: bool) -> None:
     found = files_in(dest)
     sums, shared = recorded(found), is_shared(found)
     if not force and (dest.is_file() or (found and sums is None)):
-        raise Refused(f"{dest} is not a copy made by this tool; --force overwrites it")
+        lost = ", ".join(name for name in found if name in wanted) or ("it" if not found else "")
+        forced = f"--force overwrites {lost}" if lost else "--force adds to it"
+        own = "" if dest.is_file() else f"name a new folder such as {dest / 'dotgen'}, or "
+        raise Refused(f"{dest} is not a copy made by this tool; {own}{forced}")
     sums = sums or {}
     # Even when forced, leave a foreign folder's other files alone: DEST may be a slip of the hand.
     ours = [n for n in found if n != MANIFEST and (not shared or n in sums or n in wanted)]

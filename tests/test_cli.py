@@ -284,3 +284,25 @@ def test_sigterm_ends_graphviz_too(tmp_path, monkeypatch):
     assert (child.returncode, os.path.exists("a.svg")) == (-signal.SIGTERM, False)
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "advice"),
+    [
+        (["-T", "sumary"], 2, "none of dot, tree, list, json, summary"),
+        (["--hide", "Relu,Add"], 0, "repeat the flag"),
+        (
+            ["--diff", DATA / "onnx/resnet18_external.onnx", "--weights", "--exit-code"],
+            2,
+            "not all",
+        ),
+    ],
+)
+def test_a_slip_gets_advice(run, dot, flags, code, advice):
+    done = run(DATA / "onnx/resnet18_external.onnx", *flags)
+    assert (done.code, advice in done.err) == (code, True), done.err
+
+
+@pytest.mark.parametrize("name", ["gpt2_ort", "tiny_torch"])
+def test_a_profile_is_not_taken_for_a_graph(run, name):
+    assert "with --heat" in run(DATA / f"profiles/{name}.json.gz").err

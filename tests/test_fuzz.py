@@ -147,6 +147,8 @@ PLAIN_SEEDS = {
     "csv": b'Title\n# note\nFrom,To,Weight,Label\na,"b, ""c""",2,"x\ny"\r\n\nb,a,3e9,\n',
     "blanks": b'a b {}\n"c d" a {\'weight\': 2}\n(0, 1) b {"color": "red"}\n',
     "arrows": b'a -> b -> c;\n"d e" -> a # why\n',
+    "dashes": b'a -- b -- "c d";\nb -- a\n',
+    "rules": b"a: b c\nb:\nc: a\n",
     "graphml": (DATA / "graphml/nested.graphml").read_bytes(),
     "lists.json": b'{"a": ["b", 1], "b": [], "c": {"a": {"weight": 2}}}',
     "pairs.json": b'[["a", "b"], ["b", [0, 1], 3], {"from": "a", "to": "c", "pos": [1, 2]}]',

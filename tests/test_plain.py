@@ -133,3 +133,22 @@ def test_gephis_column_of_directions(given):
     assert given(rows.format("Undirected")).out.startswith("graph {")
     mixed = given(rows.format("Directed")).out
     assert re.findall(r"(\w) -> \w.*dir=none", mixed) == ["a"]
+
+
+def test_dots_undirected_edges(given):
+    done = given('a -- b -- "c d";\nb -- e\n')
+    assert (edges_of(done), done.err) == ([("a", "b"), ("b", "c d"), ("b", "e")], "")
+    assert done.out.startswith("graph {")
+
+
+def test_a_makefiles_rules(given):
+    done = given("app: lib, core\nlib:\tcore\ndocs:\n")
+    assert (edges_of(done), done.err) == ([("app", "lib"), ("app", "core"), ("lib", "core")], "")
+    assert "\n  docs\n" in done.out
+
+
+def test_a_root_has_no_parent(given):
+    done = given("child,parent\nAnn,\nBob,Ann\n")
+    assert edges_of(done) == [("Ann", "Bob")]
+    assert "took line 2 for a root" in done.err
+    assert "line 2: it has no 'parent'" in given("child,parent\nCy,\nBob,Ann\n").err

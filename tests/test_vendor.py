@@ -322,3 +322,10 @@ with warnings.catch_warnings(record=True) as said:
     import host.app
 print([(os.path.basename(w.filename), w.lineno) for w in said])"""
     assert isolated(code) == "[('app.py', 2)]\n"
+
+
+def test_a_refusal_names_what_force_would_overwrite(checkout, tmp_path):
+    assert "there is no copy here" in vendor(checkout, "--check", "app", expect=1)
+    (tmp_path / "project" / "app").mkdir()
+    (tmp_path / "project" / "app" / "__init__.py").write_text("ours = 1")
+    assert "dotgen, or --force overwrites __init__.py" in vendor(checkout, "app", expect=1)

@@ -28,7 +28,7 @@ examples:
   dotgen model.onnx --scope layers.0 -o block.svg     one module
   dotgen model.onnx --focus 'softmax*' --depth 3 -T tree
   dotgen after.json --diff before.json -o pass.svg    what a pass changed
-  dotgen profile.json --profile -o time.svg           where the time goes
+  dotgen model.onnx --heat profile.json -o time.svg   where the time goes
   dotgen calls.csv --ends caller,callee -o calls.svg  a plain graph
   go mod graph | dotgen - --edges --focus '*yaml*' -o why.svg
 
@@ -153,7 +153,10 @@ def _add_options(made: argparse.ArgumentParser, heading: str) -> argparse._Argum
         if declared.heading == heading:
             flags = filter(None, [declared.short_flag, flag_of(name)])
             how = _parsing(name, declared)
-            group.add_argument(*flags, default=argparse.SUPPRESS, help=declared.help, **how)
+            text = declared.help + (
+                "; may be repeated" if declared.repeats or name == "sizes" else ""
+            )
+            group.add_argument(*flags, default=argparse.SUPPRESS, help=text, **how)
     return group
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import gc
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from ..flow.compare.diff import Diff
 from ..flow.ir.files import naming
 from ..flow.model import Program
 from ..flow.options import DECLARATIONS, Medium, Options
-from ..flow.outputs.table import PICTURE, format_named
+from ..flow.outputs.table import FORMATS, PICTURE, format_named
 from ..flow.scene.captions import drawn_counts
 from ..flow.scene.view import Rendering
 from . import inputs, signals, streams
@@ -94,6 +95,14 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
         streams.write(job.output, _rendered(content, args, job, _MODEL_ADVICE))
     if view.program.source == "megengine" and format.medium in (Medium.PICTURE, Medium.TEXT):
         streams.say(drawn_counts(view.program))
+    if (
+        args.exit_code
+        and view.diff is not None
+        and not view.diff
+        and args.weights
+        and view.diff._gaps.weights
+    ):
+        raise GraphError("found no change, but not all weights could be compared")
     return bool(view.diff)
 
 
@@ -136,5 +145,8 @@ def _advising(name: str, advice: str) -> Iterator[None]:
     except GraphvizNotFound:
         raise
     except RenderError as error:
+        if re.search(r'Format: ".*" not recognized', error.stderr):
+            own = ", ".join(["dot", *FORMATS])
+            raise UsageError(f"the format is none of {own}. {error}") from None
         ending = f"; {advice}" if error.returncode is None else ""
         raise RenderError(f"{name}: {error}{ending}") from None

@@ -228,7 +228,7 @@ class Graph(Builder):
         source = b"".join(map(str.encode, self._pieces(text_of(engine), family)))
         picture, said = run_graphviz(source, format, engine, executable, timeout)
         if said:
-            warn(f"Graphviz: {said}")
+            warn(f"Graphviz: {' '.join(said.splitlines())}")
         if family != "svg" or not picture.startswith(b"<"):  # svgz is compressed
             return picture
         attrs = self._scope.attrs

@@ -15,7 +15,7 @@ from ..dot import GraphError
 from ..dot.errors import warn
 from .attributes import number_of, usual_spelling
 from .model import NO_DATA, Data, Ends, PlainGraph, ends_among
-from .rows import ARROW, BLANKS, SEPARATORS, Row, rows_of
+from .rows import ARROWS, BLANKS, DASHES, SEPARATORS, Row, rows_of
 
 _SAMPLE_ROWS = 100  # in which the separator and the header are looked for
 _SAMPLE_CHARACTERS = 1 << 20
@@ -38,6 +38,8 @@ def read(text: str, ends: Ends | None = None) -> PlainGraph:
         wanted = " and ".join(map(reprlib.repr, ends))
         found = reprlib.repr(max(above, key=lambda row: len(row.cells)).cells if above else [])
         raise GraphError(f"no header has the columns {wanted} of --ends; one row has {found}")
+    if separator == BLANKS and _are_rules([row.cells for row in above]):
+        return _of_rules(_uncommented(rows))
     return _without_header(_uncommented(rows), separator)
 
 
@@ -72,13 +74,22 @@ def _sample(start: str, separator: str) -> list[Row]:
 def _likely_separator(samples: dict[str, list[Row]]) -> str:
     data = {s: [row.cells for row in rows if not row.is_comment] for s, rows in samples.items()}
     words = data[BLANKS]
+    if _are_rules(words):
+        return BLANKS
     if words and all(len(cells) == 3 and cells[2].startswith(_DICT_STARTS) for cells in words):
         has_tabs = all(len(cells) == 3 for cells in data["\t"])
         if not has_tabs and not any(cells[0].endswith((",", ";")) for cells in words):
             return BLANKS  # whatever is inside the dicts
-    split = {s: sum(len(cells) > 1 for cells in data[s]) for s in SEPARATORS}
+    split = {s: sum(sum(map(bool, cells)) > 1 for cells in data[s]) for s in SEPARATORS}
     best = max(SEPARATORS, key=split.__getitem__)
     return best if split[best] and 2 * split[best] >= len(data[best]) else BLANKS
+
+
+def _are_rules(words: list[list[str]]) -> bool:
+    """`app: lib core` or `app: lib, core`, and not names with a colon between other separators."""
+    others = (word.removesuffix(",") for cells in words for word in cells[1:])
+    has_colons = bool(words) and all(cells[0].endswith(":") for cells in words)
+    return has_colons and not any(re.search("[,;]|:$|^-[->]$", word) for word in others)
 
 
 def _is_remark(row: Row) -> bool:
@@ -124,18 +135,47 @@ def _with_header(rows: Iterable[Row], header: Row, wanted: Ends | None) -> Plain
     columns = [usual_spelling(name) for name in names]
     columns[tail] = columns[head] = ""
     graph = PlainGraph()
+    roots: dict[str, int] = {}  # the lines with no tail, by their head
     for line, cells, _ in rows:
         if any(cells[len(names) :]):
             cause = f"it has {len(cells)} cells, and the header has {len(names)}"
             raise GraphError(f"line {line}: {cause}; put a cell that has the separator in quotes")
+        if max(tail, head) < len(cells) and cells[head] and not cells[tail]:
+            roots.setdefault(cells[head], line)
+            continue
         for at in (tail, head):
             if at >= len(cells) or not cells[at]:
                 raise GraphError(f"line {line}: it has no {reprlib.repr(names[at])}")
         data = {name: sys.intern(cell) for name, cell in zip(columns, cells) if name and cell}
         graph.connect(sys.intern(cells[tail]), sys.intern(cells[head]), data, line)
+    _check_roots(roots, graph, names[tail])
     for name in (name for name in columns if name.lower() == "type"):  # as Gephi writes it
         kinds = (edge.data.get(name, "").lower() for edge in graph.edges)
         graph.undirect([at for at, kind in enumerate(kinds) if kind == "undirected"])
+    return graph
+
+
+def _check_roots(roots: dict[str, int], graph: PlainGraph, column: str) -> None:
+    """A table of parents and children has a row for the root, which is a parent in others."""
+    tails = {edge.tail for edge in graph.edges} if roots else set()
+    for name, line in roots.items():
+        if name not in tails:
+            raise GraphError(f"line {line}: it has no {reprlib.repr(column)}")
+    if roots:
+        more = f" and {len(roots) - 1:,} more" if len(roots) > 1 else ""
+        warn(f"took line {min(roots.values())}{more} for a root, having no {reprlib.repr(column)}")
+
+
+def _of_rules(rows: Iterable[Row]) -> PlainGraph:
+    """`app: lib core`, as in a makefile."""
+    graph = PlainGraph()
+    for line, (first, *heads), _ in rows:
+        if not first.endswith(":") or first == ":":
+            raise GraphError(f"line {line}: it does not start with a name and a colon")
+        tail = sys.intern(first[:-1])
+        graph.nodes.setdefault(tail, NO_DATA)
+        for head in heads:
+            graph.connect(tail, sys.intern(head.removesuffix(",")), NO_DATA, line)
     return graph
 
 
@@ -143,7 +183,7 @@ def _without_header(rows: Iterator[Row], separator: str) -> PlainGraph:
     graph, unread = PlainGraph(), []
     first = _first_edge(rows)
     for line, cells, _ in itertools.chain([first], rows):
-        names = cells if separator == ARROW else cells[:2]
+        names = cells if separator in ARROWS else cells[:2]
         if len(names) < 2 or not all(names):
             raise GraphError(f"line {line}: an edge needs two ends, not {reprlib.repr(cells)}")
         data = _data_of(cells[len(names) :], separator)
@@ -154,7 +194,8 @@ def _without_header(rows: Iterator[Row], separator: str) -> PlainGraph:
             unread.append(line)
         for tail, head in zip(names, names[1:]):
             graph.connect(sys.intern(tail), sys.intern(head), data or NO_DATA, line)
-    if separator != ARROW and _looks_like_header(first, graph, separator):
+    graph.directed = separator != DASHES
+    if separator not in ARROWS and _looks_like_header(first, graph, separator):
         names = [reprlib.repr(cell) for cell in first.cells[:2]]
         drawn = f"line {first.line} is drawn as an edge from {names[0]} to {names[1]}"
         warn(f"{drawn}; if it is a header, name the columns of the ends with --ends A,B")

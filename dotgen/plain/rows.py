@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from ..dot import GraphError
 
-ARROW, BLANKS = "->", " "
-SEPARATORS = (ARROW, "\t", ";", ",")  # the less likely to be part of a name, the earlier
+DASHES, BLANKS = " -- ", " "
+ARROWS = ("->", DASHES)
+SEPARATORS = ("->", "\t", ";", ",", DASHES)  # the less likely to be part of a name, the earlier
 # Between blanks: a quoted name, networkx's tuple or dict, a comment, or a word.
 _WORD = re.compile(r"""  "([^"]*)"(?!\S) | (\([^()]*\)(?!\S) | \{['"}].* | \#\s.* | \S+)""", re.X)
-_ARROW_PART = re.compile(r'"[^"]*"|->|\s\#\s.*|[^"\s-]+|.')
+_ARROW_PART = re.compile(r'"[^"]*"|->| -- |\s\#\s.*|[^"\s-]+|.')
 
 
 class Row(NamedTuple):
@@ -44,8 +45,8 @@ def rows_of(text: str, separator: str) -> Iterator[Row]:
             line = line.lstrip()[1:]
         if separator == BLANKS:
             cells = _between_blanks(line)
-        elif separator == ARROW:
-            cells = _between_arrows(line)
+        elif separator in ARROWS:
+            cells = _between_arrows(line, separator)
         elif is_comment or '"' not in line:
             cells = line.split(separator)
         else:
@@ -69,10 +70,10 @@ def _between_blanks(line: str) -> list[str]:
     return [quoted or word for quoted, word in _WORD.findall(line) if word[:2].strip() != "#"]
 
 
-def _between_arrows(line: str) -> list[str]:
+def _between_arrows(line: str, arrow: str) -> list[str]:
     parts: list[list[str]] = [[]]
     for part in _ARROW_PART.findall(line):
-        if part == ARROW:
+        if part == arrow:
             parts.append([])
         elif not (part[0].isspace() and part[1:2] == "#"):
             parts[-1].append(part)

@@ -9,6 +9,7 @@ from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
 from dotgen.flow.costs import units
 from dotgen.flow.ir.operators import short_type
+from dotgen.flow.scene import theme
 from programs import f32, op, program, scene, transformer
 from sheets import column, total
 from support import DATA
@@ -228,3 +229,21 @@ def test_units(amount, text):
 def test_a_diff_is_not_coloured_by_cost():
     with pytest.raises(GraphError, match="a diff is coloured by what changed"):
         flow.draw(flow.diff(transformer(1), transformer(2)), color_by="params")
+
+
+def test_a_partial_count_paints_no_false_picture():
+    ops = [op("x", "Input", outputs=f32(2, 8)), const("w", "f32", 8, 8)]
+    ops.append(op("counted", "MatMul", "x", "w", outputs=f32(2, 8)))
+    ops.append(op("kept", "NonZero", "counted", scope="tail", outputs=f32(None, 8)))
+    ops.append(op("open", "MatMul", "kept", "w", scope="tail", outputs=f32(None, 8)))
+    boxes = {box.key: box for box in scene(program(*ops), color_by="flops", fold=1).boxes}
+    assert boxes["tail"].look.fill == theme.BLANK[0]
+    assert "256 FLOPs" in [line.text for line in boxes["counted"].label.lines]
+
+
+def test_a_summarys_depth_counts_from_the_scope_despite_a_shared_weight():
+    ops = [op("x", "Input"), const("w", "f32", 8, 8), op("copy", "Identity", "w", scope="far")]
+    ops.append(op("a", "MatMul", "x", "copy", scope="net/block/first"))
+    ops.append(op("b", "Relu", "a", scope="net/block/second"))
+    text = flow.text(program(*ops), "summary", scope="block", fold=1)
+    assert "\nfirst " in text and "\nsecond " in text

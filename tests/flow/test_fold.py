@@ -8,6 +8,7 @@ import pytest
 from dotgen import flow
 from dotgen.cli.flags import parser
 from dotgen.flow.ir.graph import producers
+from dotgen.flow.ir.operators import is_glue
 from dotgen.flow.scene.notes import flags_of
 from honesty import check_honest
 from programs import (
@@ -282,14 +283,14 @@ def test_real_models_get_an_overview_whose_boxes_open(name, expected, drawn):
     check_honest(source, scene(source))
     folds = [box for box in scene(source).boxes if box.opens]
     assert sorted(tip[1] for tip in tips if tip) == sorted(flags_of(box.opens) for box in folds)
-    unscoped = {made.id for made in source.functions[0].ops if not made.scope}
+    visitors = {m.id for m in source.functions[0].ops if not m.scope or is_glue(m.type)}
     for box in folds:
         flags = vars(parser().parse_args(shlex.split(flags_of(box.opens))))
         options = {key: flags[key] for key in ("scope", "focus", "depth") if key in flags}
         opened = {made.id for made in boxes(source, fold="none", **options) if made.role != "cut"}
         first = box.members[: sum(box.contents.values())]
-        # A module's box may also hold unscoped arithmetic that only it uses.
-        assert opened >= set(first) - (unscoped if "scope" in options else set())
+        # A module's box may also hold its neighbours' glue, and unscoped arithmetic.
+        assert opened >= set(first) - (visitors if "scope" in options else set())
 
 
 def test_text_folds_like_the_picture():

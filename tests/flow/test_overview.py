@@ -192,3 +192,32 @@ def test_what_a_card_never_says():
         "→ f32[2] and 3 more",
     ]
     assert name_range("layer.10", "layer.9") == "layer.9–10"
+
+
+def test_sizes_that_leave_a_scope_take_no_boxes():
+    ops = [replace(made, scope=("all", *made.scope)) for made in transformer(12).functions[0].ops]
+    ops.append(op("c", "Const", scope="all"))
+    ops += [op(f"u{at}", "Unsqueeze", "c", scope="all", outputs=known(at)) for at in range(9)]
+    source = program(*ops, op("far", "Mix", "out_11", "c", *[f"u{at}" for at in range(9)]))
+    shown = scene(source, scope="all")
+    assert not any("Unsqueeze" in box.contents for box in shown.boxes)
+    assert {box.key for box in shown.boxes} == {k for e in shown.edges for k in (e.tail, e.head)}
+
+
+def test_a_lookup_of_positions_is_not_taken_for_a_weight():
+    source = padded(
+        op("table", "Const", outputs=f32(512, 8)),
+        op("size", "Shape", "out_11", outputs=known("seq")),
+        op("steps", "Range", "size", outputs=[Value("i64", ("seq",))]),
+        op("rows", "Gather", "table", "steps", outputs=f32("seq", 8)),
+        op("y", "Output", "sum"),
+        op("sum", "Add", "out_11", "rows"),
+    )
+    assert "[512,8]" in " ".join(cards(source)["rows"])
+
+
+def test_a_module_with_glue_still_opens_by_its_scope():
+    boxes = scene(DATA / "onnx/gpt2_12l_dynamo.onnx.gz").boxes
+    (box,) = [box for box in boxes if box.key.endswith("c_attn")]
+    assert "Transpose" in box.contents
+    assert "open with: --scope model.transformer.h.0.attn.c_attn\n" in box.tooltip

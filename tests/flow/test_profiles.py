@@ -180,3 +180,19 @@ def test_a_module_with_less_than_its_parts_is_reported():
         warnings.simplefilter("always")
         flow.draw(transformer(2), heat={"layers.0": 1, "layers.0.mlp": 3})
     assert ["less than the sum" in str(warning.message) for warning in caught] == [True]
+
+
+def test_numbers_go_by_the_unique_end_of_a_modules_path():
+    whole = flow.text(GPT2, "summary", heat={"model.transformer.h.3": 2})
+    assert flow.text(GPT2, "summary", heat={"h.3": 2}) == whole
+    with pytest.warns(UserWarning, match="matched no op: 'attn'"):
+        flow.text(GPT2, "summary", heat={"attn": 2})
+
+
+def test_a_profile_that_hardly_matches_is_doubted():
+    events = document(GPT2_PROFILE)
+    for event in events:
+        if event["cat"] == "Node" and event["name"] != "node_softmax_kernel_time":
+            event["name"] = "other_" + event["name"]
+    with pytest.warns(UserWarning, match="may be of another model"):
+        flow.text(GPT2, "summary", heat=events)

@@ -62,6 +62,10 @@ def test_a_scope_shows_the_op_that_replaced_it():
     assert [line.split()[0] for line in text.splitlines()[3:] if line[0] == "+"] == ["+norm2"]
 
 
+def test_a_scoped_summary_says_what_its_counts_are_of():
+    assert "\nwhole model " in flow.text(FUSION, "summary", scope="layers.2.norm")
+
+
 def test_provenance_parts_rewrites_whose_values_have_no_names():
     chain = [("a", "Linear", "x"), ("b", "Silu", "a"), ("c", "Linear", "b")]
     before = program(op("x", "Input"), *[op(*row) for row in chain], op("y", "Output", "c"))
@@ -122,7 +126,7 @@ def test_the_list_of_a_hubs_changed_users_grows_in_line():
     assert sizes[1] < 5 * sizes[0]
 
 
-@pytest.mark.parametrize("name", ["LayerNorm", "norm*"])
+@pytest.mark.parametrize("name", ["LayerNorm", "layern*", "norm*"])
 def test_a_focus_finds_ops_by_type_when_no_name_matches(name):
     found = flow.text(layers(True), "list", focus=name, depth=1)
     assert found.count("= LayerNorm(") == 6

@@ -48,7 +48,7 @@ def _of_document(program: Program, document: Any) -> dict[str, Measurement]:
 
 
 def _of_numbers(program: Program, numbers: Mapping[str, float]) -> Measurement:
-    """A name is an id, else an op's name, else the path of a module."""
+    """A name is an id, else an op's name, else the path of a module or its unique end."""
     by_id: dict[str, list[Place]] = {}
     by_name: dict[str, list[Place]] = {}
     paths: dict[Place, Path] = {}
@@ -71,9 +71,14 @@ def _of_numbers(program: Program, numbers: Mapping[str, float]) -> Measurement:
     by_module: dict[Path, float] = {}
     unmatched: list[str] = []
     ambiguous: list[str] = []
+    ends: dict[int, dict[Path, Path | None]] = {}  # by their length
     for name, amount in numbers.items():
         path = path_of([str(name)])
         places = by_id.get(name) or by_name.get(name) or []
+        if not places and path not in modules:
+            if len(path) not in ends:
+                ends[len(path)] = _unique_ends(modules, len(path))
+            path = ends[len(path)].get(path) or path
         # Bodies reuse the ids of the entry function, which is what gets timed.
         places = [place for place in places if place[0] == places[0][0]]
         if not places and len(modules.get(path, ())) == 1:
@@ -95,6 +100,14 @@ def _of_numbers(program: Program, numbers: Mapping[str, float]) -> Measurement:
     return Measurement(
         amounts, unplaced, pools=_pools(by_module, modules, paths, products, amounts)
     )
+
+
+def _unique_ends(paths: Collection[Path], length: int) -> dict[Path, Path | None]:
+    found: dict[Path, Path | None] = {}
+    for path in paths:
+        if len(path) > length:
+            found[path[-length:]] = None if path[-length:] in found else path
+    return found
 
 
 def _pools(

@@ -117,7 +117,9 @@ class _Layout:
             ]
             for nodes in ([p.node for p in part.before], [p.node for p in part.after])
         )
-        opens = _selection_of(box.first)
+        opens = findings(box.op).opens
+        if opens is None or opens.scope is None:  # a module's glue shows at its border
+            opens = _selection_of(box.first)
         box.op = annotated(box.op, leading=leading, trailing=trailing, opens=opens)
         if box.plain:  # an edge into the glue is drawn into the slot that the glue feeds
             host = self.order[part.node.start]

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from ..ir.graph import components, positions, producers
 from ..ir.operators import Trait, family, has
+from ..ir.weights import is_lookup
 from ..model import Op
 
 _SMALLEST_PLUMBING = 3
@@ -59,11 +60,8 @@ def side_ids(ops: list[Op]) -> set[str]:
     """The ops beside the main path: those that no convolution or matrix product feeds data to."""
     main: set[str] = set()
     for op in ops:
-        embeds = (
-            family(op) == "gather" and 0 in op.constants and len(op.constants[0].shape or ()) > 1
-        )
         is_fed = not has(op, Trait.READS_ONLY_SHAPE) and not main.isdisjoint(producers(op))
-        if family(op) == "linear" or embeds or is_fed:
+        if family(op) == "linear" or is_lookup(op) or is_fed:
             main.add(op.id)
     return {op.id for op in ops if op.id not in main} if main else set()
 

@@ -21,7 +21,7 @@ _HEAD_BYTES = 4096
 _CHUNK_BYTES = 1 << 20
 
 
-class _Named(GraphError):
+class InputError(GraphError):
     """Its message already starts with the name of the file at fault."""
 
 
@@ -30,12 +30,12 @@ def naming(name: str) -> Iterator[None]:
     """Make every failure inside a GraphError that starts with the name of the file."""
     try:
         yield
-    except (_Named, FileError):
+    except (InputError, FileError):
         raise
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise _Named(f"{name}: the gzip data is cut short or damaged ({error})") from None
+        raise InputError(f"{name}: the gzip data is cut short or damaged ({error})") from None
     except GraphError as error:
-        raise _Named(f"{name}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     except OSError as error:
         raise FileError(f"{name}: cannot read it: {error.strerror or error}", error.errno) from None
 

@@ -77,6 +77,11 @@ def constant_ids(ops: list[Op]) -> set[str]:
     return found
 
 
+def without_loose_cuts(ops: list[Op]) -> list[Op]:
+    """Drop each cut below ops that have all been inlined, as no edge leads to it."""
+    return [op for op in ops if op.role != "cut" or any(op.inputs) or not op.constants]
+
+
 def members(op: Op) -> Sequence[str]:
     return (op.id,) if op.members is None else op.members
 

@@ -21,7 +21,9 @@ def no_match(noun: str, name: str, known: Iterable[str]) -> GraphError:
         nearest = sorted(choices, key=lambda choice: abs(len(choice) - len(name)))
         short = [choice for choice in nearest[:_MOST_COMPARED] if len(choice) < NAME]
         close = difflib.get_close_matches(name[:NAME], short, SUGGESTED)
-    if close:
+    if name.partition(",")[0].partition("=")[0] in choices and "," in name:
+        advice = "for several, repeat the flag or pass a list"
+    elif close:
         advice = f"did you mean {' or '.join(map(quoted, close))}?"
     else:
         advice = (

@@ -37,6 +37,11 @@ def looks_like_weight(value: Value) -> bool:
     return is_float(value)
 
 
+def is_lookup(op: Op) -> bool:
+    """Whether it picks rows from an inlined table, as an embedding does."""
+    return family(op) == "gather" and 0 in op.constants and len(op.constants[0].shape or ()) > 1
+
+
 def is_part_of_weight(op: Op, slot: int, first_is_constant: bool) -> bool:
     """Whether the operand is a quantised weight's values, scale or zero point."""
     if first_is_constant and has(op, Trait.DEQUANTISES):

@@ -31,7 +31,7 @@ def as_summary(view: View) -> str:
         lines.append(f"… and {counted(len(rest), 'more kind')} in {count} (see -T list)")
     before, after = map(_type_counts, view.diff._programs)
     rows = [
-        ["", "before", "after", "change"],
+        ["whole model" if view.options.selects else "", "before", "after", "change"],
         _count_row("ops", *(sum(c.values()) for c in (before, after))),
     ]
     types = [type_ for type_ in before | after if before[type_] != after[type_]]
@@ -39,6 +39,9 @@ def as_summary(view: View) -> str:
     rows += [_count_row("  " + clip(t, WORD), before[t], after[t]) for t in types[:_MOST_TYPES]]
     if len(types) > _MOST_TYPES:
         rows.append([f"  … and {counted(len(types) - _MOST_TYPES, 'more type')}"])
+    constants = [sum(op.role == "constant" for op in all_ops(p)) for p in view.diff._programs]
+    if constants[0] != constants[1]:  # the first line counts them too
+        rows.append(_count_row("constants", *constants))
     rows += [row for metric in _METRICS if (row := _cost_row(metric, *view.sides))]
     gaps = {gap: None for costs in view.sides for gap in costs.gaps("flops")[:1]}
     return as_text(

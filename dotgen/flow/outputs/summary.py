@@ -48,9 +48,7 @@ def _wrapped(text: str, most: int | None = None) -> list[str]:
 def _overall(summary: Summary) -> list[str]:
     source = _SOURCES.get(summary.source or "", clip(summary.source or "program", WORD))
     opsets = [f"{domain or 'opset'} {version}" for domain, version in summary.opsets.items()]
-    constants = counted(summary.constants, "constant") if summary.constants else ""
-    size = joined(" and ", [counted(summary.ops, "op"), constants])
-    lines = [f"{', '.join([source, *opsets])} · {size}"]
+    lines = [f"{', '.join([source, *opsets])} · {summary.size}"]
     if summary.selected is None:
         lines.append(_totals(summary.totals))
     else:

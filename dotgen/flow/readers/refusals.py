@@ -64,6 +64,12 @@ def of_document(document: dict[str, Any]) -> str | None:
     return None
 
 
+def is_trace(document: Any) -> bool:
+    events = document.get("traceEvents") if isinstance(document, dict) else document
+    first = events[0] if isinstance(events, list) and events else None
+    return isinstance(first, dict) and {"ph", "pid"} <= first.keys()
+
+
 def is_symbol(document: dict[str, Any]) -> bool:
     return "nodes" in document and "arg_nodes" in document
 

@@ -106,7 +106,9 @@ def parse(content: files.Content, weights: bool = False) -> Any:
         usual, *others = titles(Takes.FILE)
         kinds = " nor ".join([usual, "a JSON object", *others])
         unknown = f"it is neither {kinds}: it starts with {quoted(content.text[:_SHOWN_START])}"
-        advice = "; the command line reads an edge list with --edges" * (b"\0" not in content.head)
+        advice = "; the command line also reads GraphML, and edge lists with --edges" * (
+            b"\0" not in content.head
+        )
         raise GraphError(refusals.of_text_file(content) or unknown + advice)
     except GraphError:
         # A file of weights may start like JSON or ONNX by chance, so it is named only now.
@@ -119,6 +121,8 @@ def to_program(parsed: Any, weights: bool = False) -> Program:
     """Finish reading what `parse` returned."""
     if isinstance(parsed, Program):
         return parsed
+    if refusals.is_trace(parsed):
+        raise GraphError("this is a profile, not a graph; give it to its model with --heat")
     if not isinstance(parsed, dict):
         raise GraphError("this JSON is a list, not a graph")
     if reader := _reader_of(Takes.JSON, parsed):

@@ -22,6 +22,7 @@ from ..ir.spelling import (
     first_of,
     joined,
     literal,
+    percent,
     title,
     type_text,
     work_text,
@@ -168,13 +169,15 @@ def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
     if metric is None or not text:
         return []
     amount, total = context.cost(metric, op).amount, context.costs.totals[metric]
-    if amount is not None and total and context.options.labels != "record":
+    is_whole = total and not context.costs.gaps(metric)  # a share of a partial total would mislead
+    if amount is not None and is_whole and context.options.labels != "record":
         number = METRICS[metric].line(amount)
-        text = text.replace(number, f"{number} ({amount / total:.0%})", 1)
+        text = text.replace(number, f"{number} ({percent(amount / total)})", 1)
     untimed = notes_of(op, context).get("untimed")
     if untimed is None or METRICS[metric].is_count or context.options.detail == "full":
         return [("", text)]
-    return [("", text), ("", f"{literal(untimed)} {METRICS[metric].unknown}")]
+    extent = " in all" if any(frame.count > 1 for frame in op.frames) else ""
+    return [("", text), ("", f"{literal(untimed)}{extent} {METRICS[metric].unknown}")]
 
 
 def _card(op: Op, context: Neighbourhood, is_dark: bool) -> Card:

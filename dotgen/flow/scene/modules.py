@@ -38,7 +38,7 @@ class ModuleTree:
     def __init__(self, program: Program) -> None:
         self.root = Module(())
         self._by_id = {f.name: by_ids(f.ops) for f in program.functions}
-        self._constants = {f.name: constant_ids(f.ops) for f in program.functions}
+        self.constants = {f.name: constant_ids(f.ops) for f in program.functions}
         self._users: dict[tuple[str, str], list[Op]] = {}
         self._weights = {f.name: weight_ids(f.ops) for f in program.functions}
         # A function's scopes are those of only one of its callers, so the callers stand for it.
@@ -90,13 +90,13 @@ class ModuleTree:
 
     def _content(self, module: Module) -> Hashable:
         """Its ops, their constants and their wiring. Bodies are equal only to themselves."""
-        ops = [m for m in module.members if m.op.id not in self._constants[m.function]]
+        ops = [m for m in module.members if m.op.id not in self.constants[m.function]]
         inside = {(function, op.id): at for at, (function, op) in enumerate(ops)}
         content = []
         for function, op in ops:
             operands: list[Hashable] = []
             for producer, index in filter(None, op.inputs):
-                if producer in self._constants[function]:
+                if producer in self.constants[function]:
                     value = output(self._by_id[function][producer], index)
                     operands.append(value_key(value, producer in self._weights[function]))
                 elif (function, producer) in inside:

@@ -7,11 +7,13 @@ from typing import Any
 
 from ..costs.table import Cost
 from ..ir.findings import HIDDEN_NOTE, Selection, findings, without_findings
+from ..ir.graph import members
 from ..ir.spelling import constant_text, counted
 from ..model import Op
 from .view import Context
 
 _MOST_FOCUSED = 40  # ops in the flags that open a box
+_DEEPEST_UNFOLDED = 8  # steps. Many more also reach far beyond the box
 _MOST_NAMES = 100
 _MOST_USERS = 20
 
@@ -34,9 +36,9 @@ def notes_of(op: Op, context: Context) -> dict[str, Any]:
         notes["scope"] = ".".join(found.scope)
     if found.users:
         notes["used by"] = list(found.users[:_MOST_USERS])
-    time = _time(op, context)
-    if time.amount is not None and time.unknown:
-        notes["untimed"] = counted(time.unknown, "op")
+    untimed = context.costs.of_ids(_time_metric(context), context.home, members(op)).unknown
+    if untimed and _time(op, context).amount is not None:
+        notes["untimed"] = counted(untimed, "op")
     return notes
 
 
@@ -58,14 +60,19 @@ def storable(op: Op, context: Context) -> Op:
 
 
 def _time(op: Op, context: Context) -> Cost:
-    return context.cost("heat" if "heat" in context.costs.amounts else "seconds", op)
+    return context.cost(_time_metric(context), op)
+
+
+def _time_metric(context: Context) -> str:
+    return "heat" if "heat" in context.costs.amounts else "seconds"
 
 
 def flags_of(selection: Selection) -> str:
     if selection.scope is not None:
         return f"--scope {shlex.quote(selection.scope)}"
     focus = [f"--focus {shlex.quote(op_id)}" for op_id in selection.focus[:_MOST_FOCUSED]]
-    return " ".join([*focus, f"--depth {selection.depth}"])
+    fold = ["--fold auto"] if selection.depth > _DEEPEST_UNFOLDED else []
+    return " ".join([*focus, f"--depth {selection.depth}", *fold])
 
 
 def part_text(op: Op) -> Any:

@@ -38,8 +38,9 @@ def look_of(op: Op, context: Context, is_diff: bool, highest: float) -> Look:
             Look(*theme.CHANGES[op.change], pen=theme.CHANGED) if op.change else Look(*theme.GRAY)
         )
     elif painted and (op.role == "op" or options.labels != "card"):
-        amount = context.cost(painted, op).amount
-        is_untold = not amount and context.costs.split_pools(context.home, op)
+        amount, unknown = context.cost(painted, op)
+        is_uncounted = unknown and METRICS[painted].is_count
+        is_untold = not amount and (is_uncounted or context.costs.split_pools(context.home, op))
         look = _by_cost(None if is_untold else amount, highest, options)
     elif options.color_by == "kind":
         look = _by_kind(op)

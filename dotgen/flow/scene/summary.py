@@ -15,7 +15,7 @@ from ..ir.graph import members, output, used_refs
 from ..ir.interface import terminals
 from ..ir.operators import operator
 from ..ir.scopes import common_scope, name_range
-from ..ir.spelling import title, type_text
+from ..ir.spelling import counted, joined, title, type_text
 from ..model import Op, Value
 from .modules import Member, Module, ModuleTree, without_numbers
 from .view import Context, View
@@ -79,6 +79,11 @@ class Summary(NamedTuple):
     types: Sequence[TypeRow]  # the costliest first
     ranked_by: str | None  # the metric that chose the costliest ops
     costliest: Sequence[OpRow]
+
+    @property
+    def size(self) -> str:
+        constants = counted(self.constants, "constant") if self.constants else ""
+        return joined(" and ", [counted(self.ops, "op"), constants])
 
 
 def summary_of(view: View) -> Summary:
@@ -206,7 +211,11 @@ class _Tree:
     def rows(self) -> list[ModuleRow]:
         root = self.tree.root
         if self.is_scoped:
-            for name in common_scope(op.scope for _, op in root.members):
+            # A copy of a weight comes along with its user, wherever it lies.
+            ops = [
+                op for function, op in root.members if op.id not in self.tree.constants[function]
+            ]
+            for name in common_scope(op.scope for op in ops):
                 root = root.children[name]
         if not root.children:
             return []

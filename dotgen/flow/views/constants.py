@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..ir.equality import compared, note_fact, signature, stated_attrs
 from ..ir.findings import annotated
-from ..ir.graph import constant_ids, each_function, output, producers
+from ..ir.graph import constant_ids, each_function, output, producers, without_loose_cuts
 from ..ir.operators import Trait, has
 from ..ir.weights import weight_ids
 from ..model import FAULT, Op, Program, Value
@@ -39,7 +39,7 @@ def inline_constants(program: Program, keep: Collection[str] = ()) -> Program:
                 result.append(_without(op, values, values) if values else op)
             elif op.role == "op":
                 inlined[op.id] = _resolved(op, inlined)
-        return result
+        return without_loose_cuts(result)
 
     return each_function(program, inline, INLINED)
 

@@ -11,8 +11,9 @@ from dataclasses import replace
 
 from ..ir.equality import signature
 from ..ir.findings import annotated
-from ..ir.graph import by_ids, each_function, output, producers, users_of
+from ..ir.graph import by_ids, each_function, output, producers, users_of, without_loose_cuts
 from ..ir.operators import Trait, family, has
+from ..ir.weights import is_float, is_lookup
 from ..model import FAULT, Op, Program, Value
 
 DERIVED = "inlined as shapes or with weights"
@@ -30,28 +31,32 @@ def _known(op: Op) -> object:
     return None if isinstance(value, list) and None in value else value
 
 
+def _is_shape(op: Op) -> bool:
+    return has(op, Trait.READS_ONLY_SHAPE) or "value" in output(op, 0).notes
+
+
 def _owners(ops: list[Op], keep: Collection[str]) -> dict[str, str]:
     """For each op to inline, the first op that stays and uses it."""
     by_id, users = by_ids(ops), users_of(ops)
 
     def may_go(op: Op) -> bool:
-        is_needed = any(by_id[user].role == "op" for user in users[op.id])
-        is_result = any(by_id[user].role != "op" for user in users[op.id])
+        # A known size is no more news where it leaves a selection than inside it.
+        takers = ("op", "cut") if _is_shape(op) else ("op",)
+        is_taken = bool(users[op.id]) and all(by_id[user].role in takers for user in users[op.id])
         is_plain = op.role == "op" and not op.bodies and op.members is None and not op.change
-        return (
-            is_plain and is_needed and not is_result and op.id not in keep and FAULT not in op.notes
-        )
+        return is_plain and is_taken and op.id not in keep and FAULT not in op.notes
 
     gone: set[str] = set()
     for op in ops:
         is_fixed = bool(op.inputs) and gone.issuperset(producers(op)) and family(op) in _CHEAP
+        if is_lookup(op) and is_float(op.constants[0]) and producers(op):
+            continue  # the rows that an input's size picks are not a stored weight
         if (is_fixed or _known(op) is not None) and may_go(op):
             gone.add(op.id)
     owners: dict[str, str] = {}
     for op in reversed(ops):
         # A shape with unknown sizes still goes if only its known ones are used.
-        is_shape = has(op, Trait.READS_ONLY_SHAPE) or "value" in output(op, 0).notes
-        is_spent = is_shape and all(user in owners for user in users[op.id]) and may_go(op)
+        is_spent = _is_shape(op) and all(user in owners for user in users[op.id]) and may_go(op)
         if op.id in gone or is_spent:
             owners[op.id] = owners.get(users[op.id][0], users[op.id][0])
     return owners
@@ -81,7 +86,7 @@ def _inlined(ops: list[Op], owners: dict[str, str], numbers: dict[Hashable, int]
         inlined[op.id] = op
         if _known(op) is None:
             keys[op.id] = numbers.setdefault(signature(op, {}), len(numbers))
-    return result
+    return without_loose_cuts(result)
 
 
 def _value(op: Op, index: int) -> Value:

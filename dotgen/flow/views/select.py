@@ -91,12 +91,13 @@ def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
     return found
 
 
-def _of_type(program: Program, name: str) -> list[tuple[str, str]]:
+def _of_type(program: Program, pattern: str) -> list[tuple[str, str]]:
+    glob = re.compile(fnmatch.translate(pattern), re.IGNORECASE)
     return [
         (function.name, op.id)
         for function in program.functions
         for op in function.ops
-        if name in (op.type, operator(op))
+        if pattern == op.type or glob.match(operator(op))
     ]
 
 

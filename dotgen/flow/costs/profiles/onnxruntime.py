@@ -14,6 +14,7 @@ from ..metric import Measurement
 from .events import Event, Place, events_of, nest, typical_run
 
 _SUFFIX = "_kernel_time"
+_MOST = 0.9  # of the time
 _ADVICE = (
     "ONNX Runtime fuses and renames ops; set SessionOptions.optimized_model_filepath "
     "to save the optimised model that it ran, and draw that"
@@ -42,8 +43,10 @@ def measure(program: Program, records: Sequence[Any]) -> Measurement:
         cause = f"none of this profile's ops, such as {first}, is in the model"
         raise GraphError(f"{cause}. If it is of this model: {_ADVICE}")
     if measured.unplaced:
-        share = percent(measured.unplaced / measured.sum())
-        warn(f"heat: {units.duration(measured.unplaced)} ({share}) matched no op. {_ADVICE}")
+        share = measured.unplaced / measured.sum()
+        amount = f"{units.duration(measured.unplaced)} ({percent(share)})"
+        doubt = "The profile may be of another model. If not: " if share > _MOST else ""
+        warn(f"heat: {amount} matched no op. {doubt}{_ADVICE}")
     return measured
 
 

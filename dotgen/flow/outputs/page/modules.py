@@ -62,7 +62,7 @@ def summary_data(atlas: Atlas, modules: Modules) -> dict[str, Any]:
     costs = atlas.view.costs
     summary = summary_of(View(atlas.origin.program, costs, replace(atlas.view.options, fold=None)))
     opsets = [f"{domain or 'opset'} {version}" for domain, version in summary.opsets.items()]
-    size = counted(summary.ops, "op") + ("" if summary.selected is None else " in the selection")
+    size = summary.size + ("" if summary.selected is None else " in the selection")
     totals = [total_text(metric, costs) for metric in summary.totals if metric != "bytes"]
 
     def row(name: str, note: str, amounts: Amounts, **rest: object) -> dict[str, Any]:
