@@ -136,3 +136,12 @@ def test_a_name_beats_a_type():
     ops = layers(True).functions[0].ops
     source = program(*[replace(o, name="Gelu") if o.id == "m0" else o for o in ops])
     assert "= Gelu(" not in flow.text(source, "list", focus="Gelu")
+
+
+def test_changes_that_read_alike_share_a_line():
+    def sums(axis):
+        one = op("one", "Sum", "x", attrs={"axis": axis})
+        two = op("two", "Sum", "x", "x", attrs={"axis": axis})
+        return program(op("x", "Input"), one, two)
+
+    assert "\nSum: axis 0 to 1 × 2\n\n" in flow.text(flow.diff(sums(0), sums(1)), "summary")

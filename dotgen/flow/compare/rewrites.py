@@ -11,13 +11,14 @@ from collections.abc import Iterator, Mapping
 
 from ..ir.findings import annotated, findings
 from ..ir.graph import components, output, users_of
-from ..ir.operators import is_glue, operator
+from ..ir.operators import is_glue, operator, type_family
 from ..ir.spelling import WORD, clip, counted, counts_text, literal
 from ..ir.weights import is_scalar
 from ..model import Op, Value
 
 _SIDES = ("removed", "added")
 HELD_TENSORS = ("weight", "bias")  # as settings of a called module, these are only sizes
+_TELLING = ("linear", "norm", "activation")
 _MOST_TYPES = 4  # that a side is named by
 
 
@@ -125,6 +126,7 @@ def _subject(kind: str, where: str) -> str:
 def _side_text(types: Counter[str]) -> str:
     if len(types) <= _MOST_TYPES:
         return counts_text(types) or "nothing"
-    named = sorted(types, key=is_glue)[: _MOST_TYPES - 1]
+    named = sorted(types, key=lambda t: (is_glue(t), type_family(t) not in _TELLING))
+    del named[_MOST_TYPES - 1 :]
     counts = {type_: count for type_, count in types.items() if type_ in named}
     return f"{counts_text(counts, has_more=True)} ({counted(sum(types.values()), 'op')})"

@@ -12,6 +12,7 @@ COLUMNS = 100  # of a screen
 _GAP, _CONTINUED = "  ", "    "
 _WIDEST_COLUMN = 60  # longer cells stick out, so that one long name does not pad every line
 _WHEN_TIGHT = (24, 18)  # the same for the first columns of a table that is too wide
+_NAME_ROOM = 1.8  # how much wider than the others a table's names stay, as they tell rows apart
 _BETWEEN_ITEMS = re.compile(r"(?<=,) ")
 
 
@@ -92,7 +93,7 @@ def fitted(rows: Sequence[Sequence[str]], sides: str, shrinking: Sequence[int]) 
         "" if not at or not w else " " if sides[at] == "%" else _GAP for at, w in enumerate(widths)
     ]
     for _ in range(sum(widths) + sum(map(len, gaps)) - COLUMNS):
-        widths[max(shrinking, key=widths.__getitem__)] -= 1
+        widths[max(shrinking, key=lambda at: widths[at] / (_NAME_ROOM if at == 0 else 1))] -= 1
     lines = []
     for row in cells:
         line = ""

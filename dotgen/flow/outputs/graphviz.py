@@ -90,10 +90,8 @@ def to_graph(scene: Scene) -> Graph:
                 _cluster(graph if group.parent is None else clusters[group.parent], group)
             )
         _add_node(graph if box.group is None else clusters[box.group], box)
-    # When it packs parts into a grid, Graphviz leaves behind all labels but those at edges' ends.
-    spaces_labels = scene.is_small and not scene.columns
     for edge in scene.edges:
-        _add_edge(graph, edge, clusters, spaces_labels)
+        _add_edge(graph, edge, clusters, scene)
     if scene.caption or scene.scale:
         graph.attrs(label=_caption(scene))
     return graph
@@ -166,7 +164,7 @@ def _fields(prefix: str, ports: Sequence[tuple[int | None, str]]) -> list[Field]
     return [Field(text, port=None if n is None else f"{prefix}{n}") for n, text in ports]
 
 
-def _add_edge(graph: Graph, edge: Edge, clusters: list[Cluster], spaces_labels: bool) -> None:
+def _add_edge(graph: Graph, edge: Edge, clusters: list[Cluster], scene: Scene) -> None:
     attrs: dict[str, Any] = {"weight": _SPINE_WEIGHT} if edge.on_spine else {}
     if edge.ends_at is not None:
         attrs["lhead"] = clusters[edge.ends_at]
@@ -176,12 +174,15 @@ def _add_edge(graph: Graph, edge: Edge, clusters: list[Cluster], spaces_labels: 
     if not edge.has_arrow:
         attrs["arrowhead"] = "none"
     labels = [label for label in (edge.result, edge.operand) if label]
-    if labels and spaces_labels:
+    # When it packs parts into a grid, Graphviz leaves behind all labels but those at edges' ends.
+    if labels and scene.is_small and not scene.columns:
         attrs["label"] = "\n".join(f" {label}" for label in labels)
     elif labels:
         # Layout makes room for a label, which is several times slower, but not for these.
         attrs.update(taillabel=edge.result, headlabel=edge.operand)
         attrs.update(labeldistance=1.4, labelangle=-40)
+        if scene.columns and len(labels) > 1:
+            attrs.setdefault("minlen", 2)  # or the two overlap
     tail = (
         edge.tail if edge.tail_port is None else Port(edge.tail, f"o{edge.tail_port}", compass="s")
     )

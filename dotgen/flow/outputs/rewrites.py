@@ -8,7 +8,7 @@ from ..costs.table import Cost, Costs
 from ..ir.graph import all_ops
 from ..ir.operators import operator
 from ..ir.spelling import WORD, clip, counted
-from ..model import Function, Program
+from ..model import Program
 from ..scene import captions
 from ..scene.amounts import cost_text
 from ..scene.view import View
@@ -23,12 +23,12 @@ def as_summary(view: View) -> str:
     lines = captions.lines(view)
     if not view.diff:
         return as_text(lines)
-    places = sorted(view.program.functions, key=lambda place: -_size(place))
-    if places:
-        lines += ["", *map(_kind_line, places[:_MOST_KINDS])]
-    if rest := places[_MOST_KINDS:]:
-        count = counted(sum(place.ops[0].frames[0].count for place in rest), "place")
-        lines.append(f"… and {counted(len(rest), 'more kind')} in {count} (see -T list)")
+    kinds = _kinds(view.program)
+    if kinds:
+        lines += ["", *(_kind_line(*kind, count) for kind, count in kinds[:_MOST_KINDS])]
+    if rest := kinds[_MOST_KINDS:]:
+        places = counted(sum(count for _, count in rest), "place")
+        lines.append(f"… and {counted(len(rest), 'more kind')} in {places} (see -T list)")
     before, after = map(_type_counts, view.diff._programs)
     rows = [
         ["whole model" if view.options.selects else "", "before", "after", "change"],
@@ -49,16 +49,22 @@ def as_summary(view: View) -> str:
     )
 
 
-def _size(place: Function) -> int:
-    changed = sum(bool(op.change) and op.role not in ("cut", "constant") for op in place.ops)
-    return changed * place.ops[0].frames[0].count
+def _kinds(places: Program) -> list[tuple[tuple[str, str], int]]:
+    """Each title with its function, if not the entry, and its count. Those of most ops first."""
+    counts: Counter[tuple[str, str]] = Counter()
+    sizes: Counter[tuple[str, str]] = Counter()
+    for place in places.functions:
+        frame = place.ops[0].frames[0]
+        kind = frame.title, frame.type if frame.count == 1 and frame.type.startswith("@") else ""
+        changed = sum(bool(op.change) and op.role not in ("cut", "constant") for op in place.ops)
+        counts[kind] += frame.count
+        sizes[kind] += changed * frame.count
+    return [(kind, counts[kind]) for kind, _ in sizes.most_common()]
 
 
-def _kind_line(place: Function) -> str:
-    frame = place.ops[0].frames[0]
-    is_elsewhere = frame.count == 1 and frame.type.startswith("@")  # in another function
-    end = f" × {frame.count}" + (f" in {clip(frame.type, WORD)}" if is_elsewhere else "")
-    return clip(frame.title, _WIDTH - len(end)) + end
+def _kind_line(title: str, function: str, count: int) -> str:
+    end = f" × {count}" + (f" in {clip(function, WORD)}" if function else "")
+    return clip(title, _WIDTH - len(end)) + end
 
 
 def _type_counts(program: Program) -> Counter[str]:

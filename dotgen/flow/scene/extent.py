@@ -71,7 +71,7 @@ def _extents(scene: Scene) -> list[Extent]:
 def _extent(scene: Scene, boxes: list[Box], into: dict[str, list[Edge]]) -> Extent:
     keys = {box.key for box in boxes}
     into = {key: [edge for edge in into[key] if edge.tail in keys] for key in keys}
-    ranks = _ranks(boxes, into)
+    ranks = _ranks(boxes, into, _has_places(scene))
     heights: dict[int, float] = {}
     widths: dict[int, float] = defaultdict(float)
     for box in boxes:
@@ -103,13 +103,18 @@ def _has_places(scene: Scene) -> bool:
     return bool(scene.groups) and not scene.groups[0].is_crossed
 
 
-def _ranks(boxes: list[Box], into: dict[str, list[Edge]]) -> dict[str, int]:
+def _length(edge: Edge, is_place: bool) -> int:
+    """In ranks. In a diff's grid, an edge needs room for a label at each end."""
+    return 2 if edge.link == "runs" or (is_place and edge.result and edge.operand) else 1
+
+
+def _ranks(boxes: list[Box], into: dict[str, list[Edge]], is_place: bool) -> dict[str, int]:
     """As early as possible, and then each box with more users than sources as late."""
     ranks: dict[str, int] = {}
     tops: dict[str, int] = {}  # a body lies below its caller
     users: dict[str, list[str]] = {box.key: [] for box in boxes}
     for box in boxes:
-        steps = (ranks.get(e.tail, -1) + 1 + (e.link == "runs") for e in into[box.key])
+        steps = (ranks.get(e.tail, -1) + _length(e, is_place) for e in into[box.key])
         ranks[box.key] = max(steps, default=tops.get(box.function, 0))
         tops.setdefault(box.function, ranks[box.key])
         for edge in into[box.key]:
