@@ -152,3 +152,8 @@ def test_a_root_has_no_parent(given):
     assert edges_of(done) == [("Ann", "Bob")]
     assert "took line 2 for a root" in done.err
     assert "line 2: it has no 'parent'" in given("child,parent\nCy,\nBob,Ann\n").err
+
+
+@pytest.mark.parametrize("row", ["a,b,{'weight': 2}", "a;b;note: c", "a\tb\t{'weight': 2}"])
+def test_a_colon_in_a_later_cell_makes_no_rule(given, row):
+    assert edges_of(given(row + "\n")) == [("a", "b")]

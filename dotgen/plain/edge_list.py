@@ -88,7 +88,7 @@ def _likely_separator(samples: dict[str, list[Row]]) -> str:
 def _are_rules(words: list[list[str]]) -> bool:
     """`app: lib core` or `app: lib, core`, and not names with a colon between other separators."""
     others = (word.removesuffix(",") for cells in words for word in cells[1:])
-    has_colons = bool(words) and all(cells[0].endswith(":") for cells in words)
+    has_colons = bool(words) and all(re.fullmatch("[^,;>]+:", cells[0]) for cells in words)
     return has_colons and not any(re.search("[,;]|:$|^-[->]$", word) for word in others)
 
 
