@@ -147,6 +147,11 @@ def test_a_makefiles_rules(given):
     assert "\n  docs\n" in done.out
 
 
+def test_a_rule_is_not_taken_for_a_header(given):
+    expected = [("all", "src"), ("all", "dst"), ("src", "a"), ("src", "b")]
+    assert edges_of(given("all: src dst\nsrc: a b\n")) == expected
+
+
 def test_a_root_has_no_parent(given):
     done = given("child,parent\nAnn,\nBob,Ann\n")
     assert edges_of(done) == [("Ann", "Bob")]

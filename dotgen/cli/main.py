@@ -95,15 +95,13 @@ def _run(args: argparse.Namespace, job: Job) -> bool:
         streams.write(job.output, _rendered(content, args, job, _MODEL_ADVICE))
     if view.program.source == "megengine" and format.medium in (Medium.PICTURE, Medium.TEXT):
         streams.say(drawn_counts(view.program))
-    if (
-        args.exit_code
-        and view.diff is not None
-        and not view.diff
-        and args.weights
-        and view.diff._gaps.weights
-    ):
+    if args.exit_code and isinstance(subject, Diff) and _proves_nothing(subject):
         raise GraphError("found no change, but not all weights could be compared")
     return bool(view.diff)
+
+
+def _proves_nothing(diff: Diff) -> bool:
+    return not diff and diff._gaps.weights_were_asked_for and diff._gaps.weights > 0
 
 
 def _plain_picture(plain: PlainGraph, given: dict[str, Any], engine: str) -> Graph:

@@ -28,7 +28,10 @@ _COLUMN_WORD = re.compile(
 
 
 def read(text: str, ends: Ends | None = None) -> PlainGraph:
-    separator, header, above = _layout(text[:_SAMPLE_CHARACTERS], ends)
+    start = text[:_SAMPLE_CHARACTERS]
+    if not ends and _are_rules(_sample(start, BLANKS)):  # first, as `all: src dst` is no header
+        return _of_rules(_uncommented(rows_of(text, BLANKS)))
+    separator, header, above = _layout(start, ends)
     rows = rows_of(text, separator)
     if header:
         _report_skipped(above, header)
@@ -38,8 +41,6 @@ def read(text: str, ends: Ends | None = None) -> PlainGraph:
         wanted = " and ".join(map(reprlib.repr, ends))
         found = reprlib.repr(max(above, key=lambda row: len(row.cells)).cells if above else [])
         raise GraphError(f"no header has the columns {wanted} of --ends; one row has {found}")
-    if separator == BLANKS and _are_rules([row.cells for row in above]):
-        return _of_rules(_uncommented(rows))
     return _without_header(_uncommented(rows), separator)
 
 
@@ -74,8 +75,6 @@ def _sample(start: str, separator: str) -> list[Row]:
 def _likely_separator(samples: dict[str, list[Row]]) -> str:
     data = {s: [row.cells for row in rows if not row.is_comment] for s, rows in samples.items()}
     words = data[BLANKS]
-    if _are_rules(words):
-        return BLANKS
     if words and all(len(cells) == 3 and cells[2].startswith(_DICT_STARTS) for cells in words):
         has_tabs = all(len(cells) == 3 for cells in data["\t"])
         if not has_tabs and not any(cells[0].endswith((",", ";")) for cells in words):
@@ -85,8 +84,9 @@ def _likely_separator(samples: dict[str, list[Row]]) -> str:
     return best if split[best] and 2 * split[best] >= len(data[best]) else BLANKS
 
 
-def _are_rules(words: list[list[str]]) -> bool:
+def _are_rules(rows: list[Row]) -> bool:
     """`app: lib core` or `app: lib, core`, and not names with a colon between other separators."""
+    words = [row.cells for row in rows if not row.is_comment]
     others = (word.removesuffix(",") for cells in words for word in cells[1:])
     has_colons = bool(words) and all(re.fullmatch("[^,;>]+:", cells[0]) for cells in words)
     return has_colons and not any(re.search("[,;]|:$|^-[->]$", word) for word in others)

@@ -283,13 +283,17 @@ def test_real_models_get_an_overview_whose_boxes_open(name, expected, drawn):
     check_honest(source, scene(source))
     folds = [box for box in scene(source).boxes if box.opens]
     assert sorted(tip[1] for tip in tips if tip) == sorted(flags_of(box.opens) for box in folds)
-    visitors = {m.id for m in source.functions[0].ops if not m.scope or is_glue(m.type)}
+    ops = source.functions[0].ops
+    unscoped = {made.id for made in ops if not made.scope}
     for box in folds:
         flags = vars(parser().parse_args(shlex.split(flags_of(box.opens))))
         options = {key: flags[key] for key in ("scope", "focus", "depth") if key in flags}
         opened = {made.id for made in boxes(source, fold="none", **options) if made.role != "cut"}
         first = box.members[: sum(box.contents.values())]
-        # A module's box may also hold its neighbours' glue, and unscoped arithmetic.
+        # A module's box may also hold unscoped arithmetic, and glue from outside the module.
+        inside = f"{options.get('scope')}."
+        outside = [made for made in ops if not f"{'.'.join(made.scope)}.".startswith(inside)]
+        visitors = unscoped | {made.id for made in outside if is_glue(made.type)}
         assert opened >= set(first) - (visitors if "scope" in options else set())
 
 

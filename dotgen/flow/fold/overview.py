@@ -12,7 +12,7 @@ from ..ir.graph import each_function, positions, producers, with_functions
 from ..ir.operators import family, is_glue, operator
 from ..ir.scopes import in_scope, infer_scopes
 from ..ir.spelling import title
-from ..ir.weights import weight_ids
+from ..ir.weights import is_lookup, weight_ids
 from ..model import Function, Op, Program
 from . import tidy
 from .boxes import to_boxes
@@ -128,8 +128,8 @@ class _Outline:
                 op = self.order[node.start]
                 self.work[node] = self.shares[op.id] - self.least_share
                 is_aside = op.id in self.side and family(op) in ("arithmetic", "other")
-                is_table = 0 in op.constants and len(op.constants[0].shape or ()) > 1
-                is_idle = op.role == "op" and not is_table and (is_glue(operator(op)) or is_aside)
+                is_light = is_aside or (is_glue(operator(op)) and not is_lookup(op))
+                is_idle = op.role == "op" and is_light
             else:
                 self.work[node] = sum(self.work[child] for child in node.children)
                 is_idle = node.kind == "plumbing" or self.glue.issuperset(node.children)
