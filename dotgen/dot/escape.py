@@ -7,6 +7,8 @@ between the quotes, and `quote` adds them.
 
 from __future__ import annotations
 
+from itertools import product
+
 from .errors import GraphError
 
 MAX_COLUMNS = 1_000  # Graphviz 2.43 cannot place a node that is about 8,000 characters wide
@@ -14,7 +16,15 @@ MAX_LINES = 10_000  # and crashes on a label of about 33,000 lines
 MAX_RUN = 16_000  # every version's lexer gives up on a run of 16,382 bytes
 SHORT_LABEL = 500  # characters; however it is spelled, such a label is within all three limits
 
-KEYWORDS = frozenset(("node", "edge", "graph", "digraph", "subgraph", "strict"))
+# Before 13.0, a quoted and an HTML string with equal content are one string, and the first
+# decides whether both are markup. The tab is not drawn, and no quoted text contains one.
+HTML_END = "\t>"
+
+KEYWORDS = frozenset(  # in each mix of cases, which spares lowering every name
+    "".join(letters)
+    for word in ("node", "edge", "graph", "digraph", "subgraph", "strict")
+    for letters in product(*zip(word, word.upper()))
+)
 
 # Characters that XML, and so SVG, cannot hold. Lone surrogates are left to the codec.
 _STAND_INS = {
@@ -93,7 +103,7 @@ def quote(spelled: str) -> str:
 def token(spelled: str) -> str:
     """Quote, unless it is a word or a whole number that reads the same without."""
     if spelled.isascii() and len(spelled) <= MAX_COLUMNS:
-        word = spelled.isidentifier() and spelled.lower() not in KEYWORDS
+        word = spelled.isidentifier() and spelled not in KEYWORDS
         return spelled if word or spelled.isdigit() else f'"{spelled}"'
     return quote(spelled)
 
@@ -159,9 +169,5 @@ def stored_text(text: str) -> str:
 
 
 def html_string(markup: str) -> str:
-    """Put markup in its angle brackets.
-
-    Before 13.0, a quoted and an HTML string with equal content are one string, and the first
-    decides whether both are markup. The tab is not drawn, and no quoted text contains one.
-    """
-    return f"<{markup}\t>" if markup else '""'
+    """Put markup in its angle brackets."""
+    return f"<{markup}{HTML_END}" if markup else '""'

@@ -100,12 +100,12 @@ class Graph(Builder):
         return self._store.nodes[key]
 
     def __str__(self) -> str:
-        # CPython grows `text` in place, so the document is not held twice as it is by one join.
-        # The steps grow with it, which keeps the time linear even where each step copies.
+        # CPython grows `text` in place (3.11 only in a `for` loop), so it is not held twice as by
+        # one join. The steps grow with it, which keeps the time linear where each step copies.
         text, pieces, done = "", self._pieces(), 0
-        while step := [*islice(pieces, done // 8 + 1)]:
-            text += "".join(step)
-            done += len(step)
+        for piece in pieces:
+            text += "".join([piece, *islice(pieces, done // 8)])
+            done += done // 8 + 1
         return text
 
     def write(self, text_file: SupportsWrite[str], /) -> None:

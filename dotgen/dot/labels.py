@@ -252,16 +252,14 @@ def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], d
         if type(field) is str:
             outline.append(None)
             texts.append(field)
-        elif isinstance(field, Field):
-            outline.append(field.port)
-            texts.append(field.text)
-        elif isinstance(field, list):
+        elif type(field) is not Field and isinstance(field, list):
             outline.append(ListStart)
             _flatten(field, outline, texts, depth + 1)
             outline.append(ListEnd)
         else:
-            outline.append(None)
-            texts.append(Field(field).text)
+            field = field if isinstance(field, Field) else Field(field)
+            outline.append(field.port)
+            texts.append(field.text)
 
 
 def _entries(value: object, what: str) -> list[Any]:

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
 
     from .names import Ports
 
-    # A form and its content: plain text, a token, or the texts of fields. Those wait to be
-    # spelled, as the node's shape and edges can force one spelling or another.
+    # A form and its content: plain text, markup, a token, or the texts of fields. Those wait to
+    # be spelled, as the node's shape and edges can force one spelling or another.
     Label = tuple["Form", Any]
 
 _RAW_PORT = "<([^<>]*)>"
@@ -84,18 +84,18 @@ class LabelSpeller:
 
     def prepare(self, label: object) -> Label:
         """Refuse a bad label now, and spell what can be spelled."""
-        if isinstance(label, Record):
+        if type(label) is not Table and isinstance(label, Record):  # a failing isinstance is slow
             return self._record(label)
         html = self._html
         html.ports = None
         if isinstance(label, Table):
-            dot = html_string(html.table(label, 0))
-            return self._form("table", html.ports) if html.ports else _TABLE, dot
+            markup = html.table(label, 0)
+            return self._form("table", html.ports) if html.ports else _TABLE, markup
         if isinstance(label, Image) or (isinstance(label, Cell) and _needs_table(label)):
             return self.prepare(Table([[label]], border=0, cellspacing=0, cellpadding=0))
         if isinstance(label, Html):
             ports = PortNames().add_verbatim(HTML_PORT, label.markup)
-            return self._form("html", ports), html_string(label.markup)
+            return self._form("html", ports), label.markup
         if isinstance(label, Raw):
             ports = PortNames().add_verbatim(_RAW_PORT, label.text)
             return self._form("raw", ports), quote(label.text)
@@ -103,8 +103,8 @@ class LabelSpeller:
             drawable(label.text)
             return _ALIGNED, (label,)
         if isinstance(label, (Text, Cell)) or holds_label(label):
-            dot = html_string(html.content(as_cell(label).content, 0))
-            return self._form("styled", html.ports or PortNames()), dot
+            markup = html.content(as_cell(label).content, 0)
+            return self._form("styled", html.ports or PortNames()), markup
         if isinstance(label, (Field, Rule)):
             holder = "Record" if isinstance(label, Field) else "Table"
             raise GraphError(f"{brief(label)} belongs in a {holder}")
@@ -127,7 +127,10 @@ class LabelSpeller:
 
     def _record(self, record: Record) -> Label:
         outline, texts = tuple(record.outline), tuple(record.texts)
-        form = self._record_forms.get(outline)
+        try:
+            form = self._record_forms.get(outline)
+        except TypeError:  # a port is unhashable, which making the form reports
+            form = None
         if form is None:
             form = remember(self._record_forms, outline, _record_form(outline))
         try:
@@ -147,7 +150,7 @@ def label_token(form: Form, content: Any) -> str:
         return quote(label_text(content))
     if form.kind == "aligned":
         return quote(label_text(content[0].text, LINE_ENDS[content[0].align]))
-    return str(content)
+    return str(content) if form.kind == "raw" else html_string(content)
 
 
 def record_token(form: Form, content: Any) -> str:

@@ -36,6 +36,13 @@ def cluster_name(title: str, serial: int) -> str:
     return "cluster_" + ("_".join(words) or str(serial))
 
 
+def unhashable(key: object) -> GraphError:
+    """The error for a key or a port that no dict can hold."""
+    return GraphError(
+        f"keys and ports must be hashable, as a tuple is and a list is not: {brief(key)}"
+    )
+
+
 class PortNames:
     """The ports of one label."""
 
@@ -45,19 +52,26 @@ class PortNames:
 
     def add(self, port: Hashable) -> str:
         """Name a port. Records cannot have ports that are not ASCII, and no label has a colon."""
-        if port in self.suffixes:
-            raise GraphError(f"port {brief(port)} is used twice in one label")
-        name = text_of(port)
+        try:
+            if port in self.suffixes:
+                raise GraphError(f"port {brief(port)} is used twice in one label")
+        except TypeError:
+            raise unhashable(port) from None
+        name = port if type(port) is str else text_of(port)
+        lowered = name.lower()
+        is_free = lowered not in _RESERVED_PORTS and lowered not in self._taken
         is_word = name.isascii() and (name.isidentifier() or name.isdigit())
-        is_free = name.lower() not in _RESERVED_PORTS and name.lower() not in self._taken
-        if not (is_word and is_free and len(name) <= _MAX_PORT):
-            # A made name has a hyphen, so it is never the word that a later port wants.
-            letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
-            name = "-".join("".join(letters).split()) or "port"
-            while "-" not in name or name.lower() in self._taken:
-                name += f"-{len(self.suffixes)}"
+        if is_word and is_free and len(name) <= _MAX_PORT:
+            self._taken.add(lowered)
+            self.suffixes[port] = ":" + name
+            return name
+        # A made name has a hyphen, so it is never the word that a later port wants.
+        letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
+        name = "-".join("".join(letters).split()) or "port"
+        while "-" not in name or name.lower() in self._taken:
+            name += f"-{len(self.suffixes)}"
         self._taken.add(name.lower())
-        self.suffixes[port] = ":" + token(name)
+        self.suffixes[port] = f':"{name}"'
         return name
 
     def add_verbatim(self, pattern: str, markup: str) -> PortNames:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import chain, groupby, islice, repeat
 
 from .attributes import unpack
-from .escape import SHORT_LABEL, is_ordinary, label_text, quote
+from .escape import HTML_END, SHORT_LABEL, is_ordinary, label_text, quote
 from .links import node_tooltip, plain_links
 from .markup import are_plain_fields, label_token, record_as_table, record_token
 from .shapes import fitted, may_be_record
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .attributes import Attrs, Packed
     from .plan import Plan
     from .store import Node
+
+    Column = str | list[str]  # the same text on all lines, or one for each
 
 _BATCH = 256  # statements in one piece
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
@@ -54,8 +56,8 @@ class Document:
                 yield self._nodes(batch, scope, indent)
             elif batch is not None:
                 border = plan.store.scopes[batch].border
-                yield f"{indent}subgraph {border.name} {{\n" if border else f"{indent}subgraph {{\n"
-                yield self._settings(batch, indent + "  ")
+                opening = f"subgraph {border.name} {{" if border else "subgraph {"
+                yield f"{indent}{opening}\n{self._settings(batch, indent + '  ')}"
                 stack.append((batch, _batches(plan.members[batch])))
             else:
                 stack.pop()
@@ -63,7 +65,7 @@ class Document:
                     yield f"{indent}{{rank={kind}; {'; '.join(node.name for node in nodes)}}}\n"
                 edges = plan.edges_in.get(scope, [])
                 for start in range(0, len(edges), EDGE_SLOTS * _BATCH):
-                    yield self._edges(edges[start : start + EDGE_SLOTS * _BATCH], indent)
+                    yield self._edges(edges, start, indent)
                 yield _indent(len(stack)) + "}\n"
 
     def _settings(self, index: int, indent: str) -> str:
@@ -91,13 +93,16 @@ class Document:
             rests = self._packed_lists(lists, distinct)
             return _lines(len(nodes), indent, names, *_text_columns(labels, rests))
         if kinds == {"record"} and self._plan.flat.isdisjoint(nodes) and are_plain_fields(labels):
+            opening, closing = " [label=", ""
             labels = [quote(node.form.template % node.label) for node in nodes]
-        elif kinds != {"table"}:
+        elif kinds == {"table"}:
+            opening, closing = " [label=<", HTML_END
+        else:
             return "".join([self._node(node, defaults, indent) for node in nodes])
         (kind,) = kinds
         looks = {packed: self._look(defaults, kind, packed, False)[1] for packed in distinct}
-        rests = [looks[packed] for packed in lists]
-        return _lines(len(nodes), indent, names, " [label=", labels, rests, "]\n")
+        rests = _column(looks, lists)
+        return _lines(len(nodes), indent, names, opening, labels, closing, rests, "]\n")
 
     def _node(self, node: Node, defaults: Attrs, indent: str) -> str:
         """The line of any node."""
@@ -121,17 +126,21 @@ class Document:
         spelling, attrs = fitted(kind, unpack(packed), defaults, is_flat)
         return remember(self._looks, case, (spelling, ", " + self._list(attrs) if attrs else ""))
 
-    def _edges(self, slots: list[Any], indent: str) -> str:
-        tails, heads, labels, lists, ports = (slots[i::EDGE_SLOTS] for i in range(EDGE_SLOTS - 1))
+    def _edges(self, slots: list[Any], start: int, indent: str) -> str:
+        stop = start + EDGE_SLOTS * _BATCH
+        tails, heads, labels, lists, ports = (
+            slots[start + i : stop : EDGE_SLOTS] for i in range(5)
+        )
         columns = [*zip(*[named or _NO_PORTS for named in ports])] if any(ports) else [()] * 4
         starts, ends = _end_columns(tails, *columns[:2]), _end_columns(heads, *columns[2:])
         rests = self._packed_lists(lists, set(lists)) if any(lists) else ""
         arrow = f" {self._arrow} "
         return _lines(len(tails), indent, *starts, arrow, *ends, *_text_columns(labels, rests))
 
-    def _packed_lists(self, lists: list[Packed], distinct: set[Packed]) -> list[str]:
-        spelled = {packed: self._packed_list(packed) for packed in distinct}
-        return [spelled[packed] for packed in lists]
+    def _packed_lists(self, lists: list[Packed], distinct: set[Packed]) -> Column:
+        if len(distinct) == len(lists):
+            return [self._packed_list(packed) for packed in lists]
+        return _column({packed: self._packed_list(packed) for packed in distinct}, lists)
 
     def _packed_list(self, packed: Packed) -> str:
         """The attributes with a comma before each."""
@@ -154,36 +163,45 @@ def _brackets(rest: str) -> str:
     return f" [{rest.removeprefix(', ')}]" if rest else ""
 
 
-def _lines(count: int, *columns: str | Sequence[str]) -> str:
-    """Lines made of columns, each a str for all lines or one for each. Quicker than formatting."""
-    used = [column for column in columns if column]
-    pieces = [column if isinstance(column, str) else "" for column in used] * count
-    for index, column in enumerate(used):
+def _column(spelled: dict[Packed, str], lists: list[Packed]) -> Column:
+    return spelled[lists[0]] if len(spelled) == 1 else [spelled[packed] for packed in lists]
+
+
+def _lines(count: int, indent: str, *columns: Column) -> str:
+    """Lines made of columns, which is quicker than formatting each."""
+    line: list[Any] = [indent]
+    for column in (*columns, indent):  # so that a line's end and the next indent are one piece
         if not isinstance(column, str):
-            pieces[index :: len(used)] = column
-    return "".join(pieces)
+            line += (column, "")
+        elif column:
+            line[-1] += column
+    pieces = line[1:] * count
+    for index in range(1, len(line), 2):
+        pieces[index - 1 :: len(line) - 1] = line[index]
+    pieces[-1] = pieces[-1].removesuffix(indent)
+    return f"{line[0]}{''.join(pieces)}"
 
 
-def _text_columns(labels: list[Any], rests: Sequence[str]) -> tuple[str | Sequence[str], ...]:
+def _text_columns(labels: list[Any], rests: Column) -> tuple[Column, ...]:
     """The attribute lists of lines whose labels are None, or short text yet to be spelled."""
     if not is_ordinary("".join(filter(None, labels))):
         labels = [label and label_text(label) for label in labels]
-    if None not in labels:
+    if all(labels):
         return ' [label="', labels, '"', rests, "]\n"
     lists = [
         _brackets(rest) if label is None else f' [label="{label}"{rest}]'
-        for label, rest in zip(labels, rests or repeat(""))
+        for label, rest in zip(labels, repeat(rests) if isinstance(rests, str) else rests)
     ]
     return lists, "\n"
 
 
 def _end_columns(
     nodes: list[Node], ports: Sequence[Hashable], sides: Sequence[str | None]
-) -> tuple[Sequence[str], ...]:
+) -> tuple[Column, ...]:
     """The tails or the heads of edges."""
     return (
         [node.name for node in nodes],
-        [node.form.ports[port] for node, port in zip(nodes, ports)],
+        [node.form.ports[port] for node, port in zip(nodes, ports)] or "",
         [f":{side}" if side else "" for side in sides] if any(sides) else "",
     )
 

@@ -7,7 +7,7 @@ from .escape import SHORT_LABEL, brief
 from .hover import drawn_text
 from .labels import Port, one_of
 from .markup import TEXT
-from .names import cluster_name
+from .names import cluster_name, unhashable
 from .ranks import RANK_KINDS
 from .slips import report
 from .store import AWAITED, Border, Node, Scope, caption, key_text
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     RankKind = Literal["same", "min", "max", "source", "sink"]
 
 MAX_DEPTH = 3_300  # Graphviz's parser runs out of stack a few levels further down
+_blank = object.__new__  # in half the time of a call of __init__
 
 
 class Builder:
@@ -52,17 +53,18 @@ class Builder:
         try:
             is_new = key not in store.nodes
         except TypeError:
-            raise _unhashable(key) from None
+            raise unhashable(key) from None
         if is_new:
-            node = store.nodes[key] = Node(store.name_for(key), form, label, packed, self._index)
+            node = _blank(Node)
+            node.name, node.scope = store.name_for(key), self._index
+            store.nodes[key] = node
             self._scope.members.append(node)
         elif (node := store.nodes[key]) in store.undeclared:
             store.declare(node, self._index)
-            node.form, node.label, node.attrs = form, label, packed
         else:
             raise GraphError(f"node {brief(key)} already exists; use update_node to change it")
-        if label is None:
-            node.label = caption(key, node.name)
+        node.form, node.attrs = form, packed
+        node.label = caption(key, node.name) if label is None else label
 
     def edge(
         self, tail: Hashable, head: Hashable, /, label: object = None, **attrs: object
@@ -87,7 +89,7 @@ class Builder:
             )
             return
         except TypeError:
-            raise _unhashable((tail, head)) from None
+            raise unhashable((tail, head)) from None
         except KeyError:  # an end is new, or is a cluster
             pass
         self._check_end(tail)
@@ -172,7 +174,7 @@ class Builder:
             if key in store.nodes:
                 return
         except TypeError:
-            raise _unhashable(key) from None
+            raise unhashable(key) from None
         if isinstance(key, Builder):
             if not isinstance(key, Cluster) or key._border not in store.clusters:
                 raise GraphError(f"{brief(key)} is not a node or a Cluster of this graph")
@@ -229,9 +231,3 @@ def _is_many(key: object) -> bool:
     is_view = type(key) is type({}.values())  # which, unlike the other views, is hashable
     is_unhashable = type(key).__hash__ is None
     return is_view or hasattr(key, "__next__") or (is_unhashable and hasattr(key, "__iter__"))
-
-
-def _unhashable(key: object) -> GraphError:
-    return GraphError(
-        f"keys and ports must be hashable, as a tuple is and a list is not: {brief(key)}"
-    )

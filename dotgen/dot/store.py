@@ -111,7 +111,7 @@ class Store:
     def name_for(self, key: Hashable) -> str:
         """The token of a new node: the key's own text, or as near to that as can be."""
         if type(key) is str and len(key) <= MAX_NAME and key not in self.made_names:
-            if key.isidentifier() and key.isascii() and key.lower() not in KEYWORDS:
+            if key.isidentifier() and key.isascii() and key not in KEYWORDS:
                 return key
             if readable_name(key) == key:
                 return token(key)

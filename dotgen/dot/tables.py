@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import accumulate
 
 from .errors import GraphError
-from .escape import MAX_COLUMNS, MAX_RUN, brief, check_lines, clean, drawable, html_text
+from .escape import MAX_COLUMNS, brief, check_lines, clean, drawable, html_text
 from .hover import markup_text
 from .labels import (
     LINE_ENDS,
@@ -22,7 +22,8 @@ from .labels import (
 )
 from .names import PortNames
 from .slips import name_slip, report, value_slip
-from .values import attribute_name, check_tag, html_attribute, remember
+from .values import TAG_NUMBERS, attribute_name, check_tag, html_attribute, remember
+from .vocabulary import ATTRIBUTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,9 +31,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
-_PORT_NAMES = ("port", "port_", "PORT")
 _BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for align in LINE_ENDS}
-_LONG_TAG = MAX_RUN // 4  # characters, of up to four bytes each
+# The attributes that need no second look. Each is kept only while short, so they fit in a tag.
+_CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], "point-size", "face"}
+_CACHED -= {"href", "tooltip", "title"}
+_LONGEST_CACHED = 100
+_TEXT_CELLS = 512  # the first to come are kept, as they include the headings that tables share
 _MAX_HOVER = 200  # characters of a linked cell's text that become its tooltip
 
 
@@ -43,8 +47,9 @@ class HtmlSpeller:
         self.check = check
         self.ports: PortNames | None = None
         self._has_met_rules = False  # until then, no table need be searched for them
+        self._text_cells: dict[str, str] = {}
         # By element, name and value: an attribute as it is written in a tag.
-        self.cache: dict[str, dict[tuple[str, object], str]] = {
+        self._spelled: dict[str, dict[str, dict[object, str]]] = {
             element: {} for element in ("table", "cell", "font", "image")
         }
 
@@ -52,15 +57,16 @@ class HtmlSpeller:
         """A `<TABLE>`."""
         if depth > MAX_NESTING:
             raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
-        body = ""
+        parts = []
         for row in table.rows if all(table.rows) else _without_empty_rows(table.rows):
-            cells = ""
+            parts.append("<TR>")
             for entry in row:
-                if type(entry) is str and entry.isalnum() and len(entry) <= MAX_COLUMNS:
-                    cells += f"<TD>{entry}</TD>"
+                if type(entry) is str:
+                    parts.append(self._text_cells.get(entry) or self._text_cell(entry))
                 else:
-                    cells += self.cell(entry, depth)
-            body += f"<TR>{cells}</TR>"
+                    parts.append(self.cell(entry, depth))
+            parts.append("</TR>")
+        body = "".join(parts)
         if self._has_met_rules and "<VR/>" in body:
             body = _with_sound_rules(body)
         body = body or "<TR><TD></TD></TR>"  # Graphviz refuses a table with no rows
@@ -69,14 +75,14 @@ class HtmlSpeller:
     def cell(self, entry: object, depth: int) -> str:
         """An entry of a row: a `<TD>`, or a rule."""
         if not isinstance(entry, Cell):
-            if type(entry) is str:
-                return f"<TD>{_html_lines(entry)}</TD>"
             if isinstance(entry, Rule):
                 self._has_met_rules = True
                 return "<VR/>"
             entry = as_cell(entry)
         attrs, content = entry.attrs, entry.content
-        if isinstance(content, Text) and not content.align:
+        if type(content) is str:
+            body = _html_lines(content)
+        elif isinstance(content, Text) and not content.align:
             body = self._text(content)
         else:
             body = self.content(content, depth)
@@ -87,12 +93,10 @@ class HtmlSpeller:
 
     def content(self, content: object, depth: int) -> str:
         """What a cell holds."""
-        if type(content) is str:
-            return _html_lines(content)
-        if isinstance(content, Text):
-            return self._runs((content,)) if content.align else self._text(content)
         if isinstance(content, Table):
             return self.table(content, depth + 1)
+        if isinstance(content, Text):
+            return self._text(content)
         if isinstance(content, Html):
             return self._runs((content,))
         if isinstance(content, Image):
@@ -107,18 +111,27 @@ class HtmlSpeller:
             return self._runs(content)
         return _html_lines(plain_text(content, "a cell"))
 
+    def _text_cell(self, text: str) -> str:
+        is_word = text.isalnum() and len(text) <= MAX_COLUMNS
+        cell = f"<TD>{text if is_word else _html_lines(text)}</TD>"
+        if len(self._text_cells) < _TEXT_CELLS:
+            self._text_cells[text] = cell
+        return cell
+
     def _attributes(self, element: str, attrs: dict[str, Any], body: str) -> str:
         """The attributes in the tag of a table, cell, font or image that holds `body`."""
-        text, cache, is_familiar = "", self.cache[element], True
-        for item in attrs.items():
-            kind = type(item[1])
-            # Only these types are looked up, as 1.0 and True would pass for 1.
-            if (kind is str or kind is int) and (spelled := cache.get(item)):
-                text += spelled
-            elif item[1] is not None:
-                text += self._attribute(element, *item)
+        text, spelled, is_familiar = "", self._spelled[element], True
+        for name in attrs:
+            if name == "port":
+                text += self._port(attrs[name])
+                continue
+            try:
+                text += spelled[name][attrs[name]]
+                continue
+            except (KeyError, TypeError):  # the value is new, or is a list
                 is_familiar = False
-        if is_familiar and len(text) < _LONG_TAG:
+            text += self._attribute(element, name, attrs[name])
+        if is_familiar:
             return text
         has_tooltip = ' TOOLTIP="' in text or ' TITLE="' in text
         if ' HREF="' in text and not has_tooltip:  # or the tooltip is the word <TABLE>
@@ -129,26 +142,29 @@ class HtmlSpeller:
         return text
 
     def _attribute(self, element: str, given_name: str, value: Hashable) -> str:
-        if given_name in _PORT_NAMES:
-            return f' PORT="{self._port_names().add(value)}"'
         name, slip = attribute_name(given_name).lower(), None
-        if self.check is not False and element in ("table", "cell"):
+        if name == "port":
+            return self._port(value)
+        if self.check is not False and element in ("table", "cell") and value is not None:
             slip = name_slip(element, name, self.check) or value_slip(element, name, value)
-        text = html_attribute(name, value)
+        text = "" if value is None else html_attribute(name, value)
+        # A lookup takes 1, 1.0 and True for one value, which they are only where a number is due.
+        is_plain = type(value) in ((str, int, float) if name in TAG_NUMBERS else (str,))
         if slip:
             report(slip, self.check)
-        elif type(value) in (str, int) and name not in ("href", "tooltip", "title"):
-            remember(self.cache[element], (given_name, value), text)
+        elif (is_plain or not text) and given_name in _CACHED and len(text) <= _LONGEST_CACHED:
+            remember(self._spelled[element].setdefault(name, {}), value, text)
         return text
 
-    def _port_names(self) -> PortNames:
-        if self.ports is None:
-            self.ports = PortNames()
-        return self.ports
+    def _port(self, port: Hashable) -> str:
+        if port is None:
+            return ""
+        self.ports = self.ports or PortNames()
+        return f' PORT="{self.ports.add(port)}"'
 
     def _text(self, run: Text) -> str:
         text = run.text
-        if 0 < len(text) <= MAX_COLUMNS and text.isprintable():
+        if not run.align and 0 < len(text) <= MAX_COLUMNS and text.isprintable():
             return self._styled(html_text(text), run)
         return self._runs((run,))
 
@@ -159,7 +175,7 @@ class HtmlSpeller:
         filler = " "  # while the line is empty, as it would have no height
         for item in runs:
             if isinstance(item, Html):
-                self._port_names().add_verbatim(HTML_PORT, item.markup)
+                self.ports = (self.ports or PortNames()).add_verbatim(HTML_PORT, item.markup)
                 parts.append(item.markup)
                 filler = ""
                 continue

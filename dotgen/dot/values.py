@@ -36,6 +36,10 @@ SEPARATORS = {
     **dict.fromkeys(("class", "vertices", "rects"), " "),
     **dict.fromkeys(("imagepath", "fontpath"), os.pathsep),
 }
+TAG_NUMBERS = (
+    *("border", "cellborder", "cellpadding", "cellspacing", "colspan", "rowspan"),
+    *("width", "height", "gradientangle", "point-size"),
+)
 
 
 def remember(cache: dict[Key, Value], key: Key, value: Value) -> Value:
@@ -137,7 +141,9 @@ def html_attribute(name: str, value: object) -> str:
     if not (name.isascii() and name.replace("-", "").isalpha() and name[0] != "-"):
         raise GraphError(f"{brief(name)} cannot be an attribute of a table or cell")
     text = value_text(name, value)
-    if name in ("tooltip", "title"):
+    if name in TAG_NUMBERS and not isinstance(value, str):  # Graphviz refuses BORDER="false"
+        text = {"true": "1", "false": "0", "-0.0": "0"}.get(text) or text.removesuffix(".0")
+    elif name in ("tooltip", "title"):
         text = xml_text(text.replace("\t", "    "))
     elif name in ("href", "id", "target"):  # decoded once here, then copied into the SVG
         text = xml_text(text).replace("&", "&amp;")

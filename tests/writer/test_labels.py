@@ -3,6 +3,7 @@
 import decimal
 import enum
 import fractions
+import random
 import re
 
 import pytest
@@ -28,6 +29,44 @@ def test_equal_numbers_keep_their_own_spelling():
     expected = ["1", "1.0", "true", "0", "0.0", "-0.0", "false", "1"] * 2
     assert re.findall(r"w=([^\]]*)\]", str(g)) == expected
     assert re.findall(r'W="([^"]*)"', str(g)) == expected
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tag_takes_any_kind_of_number_where_graphviz_wants_one(order, dot):
+    values = [1, 1.0, True, 0, 0.0, -0.0, False][::order]
+    g = Graph()
+    for index, value in enumerate(values * 2):
+        g.node(index, Table([[Cell("x", id=value)]], border=value, cellborder=0))
+    assert re.findall(r' BORDER="([^"]*)"', str(g)) == [str(int(value)) for value in values * 2]
+    ids = ["1", "1.0", "true", "0", "0.0", "-0.0", "false"][::order]
+    assert re.findall(r' ID="([^"]*)"', str(g)) == ids * 2
+    frames = g.render(executable=dot).count(b"<polygon") - 1  # one is the background
+    assert frames == 2 * sum(map(bool, values))
+
+
+def test_a_table_is_spelled_alike_whatever_came_before():
+    rng = random.Random(5)
+    choices = {"bgcolor": ["red", ["red", "blue"], None], "port": ["p", "P", None, (1, 2)]}
+    choices |= {"colspan": [1, 2], "href": ["a&b", None], "tooltip": ["tip"], "id": ["x" * 200]}
+
+    def table(index):
+        attrs = {n: rng.choice(v) for n, v in choices.items() if rng.random() < 0.4}
+        texts = ["name", "a<b", "", "two\nlines", f"row{index}", f"row {index}"]
+        return Table([[Cell(Text("t", size=rng.choice([9, 9.0, 9.5])), **attrs)], texts])
+
+    together, alone = Graph(), []
+    for index in range(400):  # more texts than a cache holds
+        label, g = table(index), Graph()
+        together.node(index, label)
+        g.node(index, label)
+        alone.append(str(g).splitlines()[1])
+    assert str(together).splitlines()[1:-1] == alone
+
+
+@pytest.mark.parametrize("label", [Record(Field("a", port=[1])), Table([[Cell("a", port=[1])]])])
+def test_a_port_must_be_hashable(label):
+    with pytest.raises(GraphError, match=r"must be hashable.*\[1\]"):
+        Graph().node("a", label)
 
 
 def test_equal_values_under_other_names_keep_their_names():
