@@ -12,7 +12,8 @@ from typing import Any
 
 Rows = Iterable[tuple[str, str, str]]  # nodes: key, text, colour; edges: tail, head, text
 
-WORKLOADS = ("plain", "records", "tables", "escaping", "tooltips", "one-record")
+ONLY_BESIDE_GRAPHVIZ = ("one-record", "table-ports")
+WORKLOADS = ("plain", "records", "tables", "escaping", "tooltips", *ONLY_BESIDE_GRAPHVIZ)
 COLORS = ("lightblue", "pink", "#ffe4b5", "#98fb98", "white", "gray90", "#d8bfd8")
 CLUSTER_SIZE = 50
 RECORD_ESCAPES = str.maketrans({char: "\\" + char for char in "{}<>|\\"})
@@ -41,8 +42,8 @@ def tip(text: str) -> str:
 
 
 def is_entered(writer: str, workload: str) -> bool:
-    """rustworkx has no tables, and one record among plain nodes is a case only for two."""
-    if workload == "one-record":
+    """Whether a writer takes part. rustworkx has no tables."""
+    if workload in ONLY_BESIDE_GRAPHVIZ:
         return writer in ("dotgen", "graphviz")
     return (writer, workload) != ("rustworkx", "tables")
 
@@ -54,6 +55,13 @@ def table(text: str, color: str) -> str:
     )
 
 
+def table_with_ports(text: str) -> str:
+    return (
+        '<TABLE BORDER="0"><TR><TD PORT="a">lhs</TD><TD PORT="b">rhs</TD></TR>'
+        f'<TR><TD PORT="y" COLSPAN="2">{html.escape(text)}</TD></TR></TABLE>'
+    )
+
+
 def with_dotgen(workload: str, nodes: Rows, edges: Rows) -> str:
     from dotgen import Cell, Field, Graph, Port, Record, Table, Text
 
@@ -62,6 +70,11 @@ def with_dotgen(workload: str, nodes: Rows, edges: Rows) -> str:
         for key, text, _ in nodes:
             inputs = [Field("lhs", port="a"), Field("rhs", port="b")]
             g.node(key, Record([inputs, text, Field("out", port="y")]))
+    elif workload == "table-ports":
+        for key, text, _ in nodes:
+            cells = [Cell("lhs", port="a"), Cell("rhs", port="b")]
+            g.node(key, Table([cells, [Cell(text, port="y", colspan=2)]], border=0))
+    if workload in ("records", "table-ports"):
         for tail, head, text in edges:
             g.edge(Port(tail, "y"), Port(head, "a"), text)
         return str(g)
@@ -91,6 +104,10 @@ def with_graphviz(workload: str, nodes: Rows, edges: Rows) -> str:
     if workload == "records":
         for key, text, _ in nodes:
             g.node(key, record(text), shape="record")
+    elif workload == "table-ports":
+        for key, text, _ in nodes:
+            g.node(key, f"<{table_with_ports(text)}>", shape="plain")
+    if workload in ("records", "table-ports"):
         for tail, head, text in edges:
             g.edge(tail + ":y", head + ":a", text)
         return str(g.source)

@@ -161,15 +161,12 @@ def record_token(form: Form, content: Any) -> str:
 
 
 def are_plain_fields(records: Iterable[tuple[Any, ...]]) -> bool:
-    """Whether the texts of all these records can be written as they are."""
-    texts = [*filter(None, chain.from_iterable(records))]
-    try:
-        spaced = f" {' '.join(texts)} "  # so that a space at the end of a field shows as two
+    """Whether the texts of all these records need no escaping."""
+    try:  # a space at the end of a field then shows as two
+        spaced = f" {' '.join(filter(None, chain.from_iterable(records)))} "
     except TypeError:  # there is a Text among them
         return False
-    if "  " in spaced or max(map(len, texts), default=0) > SHORT_LABEL:
-        return False
-    return is_ordinary(spaced) and not any(char in spaced for char in "{|}<>")
+    return is_ordinary(spaced) and not any(odd in spaced for odd in ("  ", *"{|}<>"))
 
 
 def record_as_table(form: Form, texts: Iterable[object], across: bool) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import chain, groupby, islice, repeat
 
 from .attributes import unpack
-from .escape import HTML_END, SHORT_LABEL, is_ordinary, label_text, quote
+from .escape import HTML_END, SHORT_LABEL, is_ordinary, label_text
 from .links import node_tooltip, plain_links
 from .markup import are_plain_fields, label_token, record_as_table, record_token
 from .shapes import fitted, may_be_record
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _BATCH = 256  # statements in one piece
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
-_NO_PORTS = (None, None, None, None)
 
 
 class Document:
@@ -92,17 +91,23 @@ class Document:
         if kinds == {"text"} and not may_be_record(distinct, defaults) and _are_short(labels):
             rests = self._packed_lists(lists, distinct)
             return _lines(len(nodes), indent, names, *_text_columns(labels, rests))
-        if kinds == {"record"} and self._plan.flat.isdisjoint(nodes) and are_plain_fields(labels):
-            opening, closing = " [label=", ""
-            labels = [quote(node.form.template % node.label) for node in nodes]
-        elif kinds == {"table"}:
+        if kinds == {"table"}:
             opening, closing = " [label=<", HTML_END
+        elif kinds == {"record"} and (labels := self._plain_records(nodes)):
+            opening, closing = ' [label="', '"'
         else:
             return "".join([self._node(node, defaults, indent) for node in nodes])
         (kind,) = kinds
         looks = {packed: self._look(defaults, kind, packed, False)[1] for packed in distinct}
         rests = _column(looks, lists)
         return _lines(len(nodes), indent, names, opening, labels, closing, rests, "]\n")
+
+    def _plain_records(self, nodes: list[Node]) -> list[str]:
+        """The labels of all these records if they need only quotes, or else none."""
+        if not self._plan.flat.isdisjoint(nodes) or not are_plain_fields([n.label for n in nodes]):
+            return []
+        labels = [node.form.template % node.label for node in nodes]
+        return labels if _are_short(labels) else []
 
     def _node(self, node: Node, defaults: Attrs, indent: str) -> str:
         """The line of any node."""
@@ -131,7 +136,7 @@ class Document:
         tails, heads, labels, lists, ports = (
             slots[start + i : stop : EDGE_SLOTS] for i in range(5)
         )
-        columns = [*zip(*[named or _NO_PORTS for named in ports])] if any(ports) else [()] * 4
+        columns = [[p and p[i] for p in ports] for i in range(4)] if any(ports) else [[]] * 4
         starts, ends = _end_columns(tails, *columns[:2]), _end_columns(heads, *columns[2:])
         rests = self._packed_lists(lists, set(lists)) if any(lists) else ""
         arrow = f" {self._arrow} "
@@ -155,7 +160,7 @@ class Document:
         return template % packed[1:]
 
 
-def _are_short(labels: list[str | None]) -> bool:
+def _are_short(labels: Sequence[str | None]) -> bool:
     return max(map(len, filter(None, labels)), default=0) <= SHORT_LABEL
 
 
