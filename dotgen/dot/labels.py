@@ -252,7 +252,7 @@ def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], d
         if type(field) is str:
             outline.append(None)
             texts.append(field)
-        elif type(field) is not Field and isinstance(field, list):
+        elif type(field) is not Field and isinstance(field, list):  # a failing isinstance is slow
             outline.append(ListStart)
             _flatten(field, outline, texts, depth + 1)
             outline.append(ListEnd)

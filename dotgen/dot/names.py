@@ -61,17 +61,15 @@ class PortNames:
         lowered = name.lower()
         is_free = lowered not in _RESERVED_PORTS and lowered not in self._taken
         is_word = name.isascii() and (name.isidentifier() or name.isdigit())
-        if is_word and is_free and len(name) <= _MAX_PORT:
-            self._taken.add(lowered)
-            self.suffixes[port] = ":" + name
-            return name
-        # A made name has a hyphen, so it is never the word that a later port wants.
-        letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
-        name = "-".join("".join(letters).split()) or "port"
-        while "-" not in name or name.lower() in self._taken:
-            name += f"-{len(self.suffixes)}"
+        is_kept = is_word and is_free and len(name) <= _MAX_PORT
+        if not is_kept:
+            # A made name has a hyphen, so it is never the word that a later port wants.
+            letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
+            name = "-".join("".join(letters).split()) or "port"
+            while "-" not in name or name.lower() in self._taken:
+                name += f"-{len(self.suffixes)}"
         self._taken.add(name.lower())
-        self.suffixes[port] = f':"{name}"'
+        self.suffixes[port] = ":" + (name if is_kept else token(name))
         return name
 
     def add_verbatim(self, pattern: str, markup: str) -> PortNames:

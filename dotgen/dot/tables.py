@@ -122,7 +122,7 @@ class HtmlSpeller:
         """The attributes in the tag of a table, cell, font or image that holds `body`."""
         text, spelled, is_familiar = "", self._spelled[element], True
         for name in attrs:
-            if name == "port":
+            if name == "port":  # never cached, and a failed lookup is slow
                 text += self._port(attrs[name])
                 continue
             try:
@@ -267,8 +267,9 @@ def _shortened(entry: object, top: int, empty_above: list[int]) -> object:
         return entry
     attrs = dict(entry.attrs)
     for name, value in entry.attrs.items():
-        if attribute_name(name).lower() == "rowspan" and str(value).isdecimal():
-            span = int(str(value))
+        digits = str(value).removesuffix(".0")
+        if attribute_name(name).lower() == "rowspan" and digits.isdecimal():
+            span = int(digits)
             bottom = min(top + span, len(empty_above) - 1)
             attrs[name] = span - (empty_above[bottom] - empty_above[top])
     return Cell(entry.content, **attrs)

@@ -44,6 +44,13 @@ def test_a_tag_takes_any_kind_of_number_where_graphviz_wants_one(order, dot):
     assert frames == 2 * sum(map(bool, values))
 
 
+@pytest.mark.parametrize("span", [3, 3.0, "3"])
+def test_any_kind_of_rowspan_loses_the_empty_row_that_it_covers(span):
+    g = Graph()
+    g.node("a", Table([[Cell("tall", rowspan=span), "b"], [], ["c"], ["d", "e"]]))
+    assert re.findall(r'ROWSPAN="([^"]*)"', str(g)) == ["2"]
+
+
 def test_a_table_is_spelled_alike_whatever_came_before():
     rng = random.Random(5)
     choices = {"bgcolor": ["red", ["red", "blue"], None], "port": ["p", "P", None, (1, 2)]}
