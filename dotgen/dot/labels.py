@@ -9,7 +9,7 @@ from .escape import MAX_RUN, brief, clean, text_of
 
 TYPE_CHECKING = False  # importing `typing` would take longer than importing the whole writer
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable, Sequence
+    from collections.abc import Hashable, Iterable
     from typing import Any, Literal
 
     Align = Literal["left", "center", "right"]
@@ -91,13 +91,14 @@ class Field(Described):
     __slots__ = ("text", "port")
 
     def __init__(self, text: object, /, *, port: Hashable = None) -> None:
-        is_text = type(text) is str or isinstance(text, Text)
-        self.text: Any = text if is_text else plain_text(text, "a Field")
+        if type(text) is not str and not isinstance(text, Text):
+            text = plain_text(text, "a Field")
+        self.text: Any = text
         self.port = port
 
 
 class ListStart:
-    """Marks, in a record's outline, where a nested list starts."""
+    """Marks, among a record's fields, where a nested list starts."""
 
 
 class ListEnd:
@@ -107,19 +108,23 @@ class ListEnd:
 class Record(Described):
     """A node label of boxes in a row. A list among the fields runs the other way."""
 
-    # The outline has each field's port, or None, and the marks of the lists. Many records have
-    # the same one, so a graph spells it once and keeps only the texts of each.
-    __slots__ = ("outline", "texts")
+    # One list with marks is quicker to make and to spell than nested ones. It gives way to those
+    # once they are asked for, as they may then be changed.
+    __slots__ = ("flat", "_fields")
 
     def __init__(self, *fields: object) -> None:
-        self.outline: list[Hashable] = []
-        self.texts: list[Any] = []  # of each field, a str or a Text
-        _flatten(fields, self.outline, self.texts, 0)
+        self.flat: list[Any] | None = flattened(fields, [], 0)
 
     @property
     def fields(self) -> list[Any]:
-        """The fields, in their nested lists."""
-        return nested_fields(self.outline, self.texts)
+        """Each is a str, a `Field` or such a list."""
+        if self.flat is not None:
+            self._fields, self.flat = nested(self.flat), None
+        return self._fields
+
+    @fields.setter
+    def fields(self, fields: list[Any]) -> None:
+        self._fields, self.flat = fields, None
 
     def __repr__(self) -> str:
         return f"Record({', '.join(map(repr, self.fields))})"
@@ -230,36 +235,31 @@ def plain_text(value: object, holder: str) -> str:
     return text_of(value)
 
 
-def nested_fields(outline: Iterable[Hashable], texts: Iterable[object]) -> list[Any]:
-    """Put a record together again, as lists of `Field`."""
-    remaining = iter(texts)
-    lists: list[list[Any]] = [[]]
-    for mark in outline:
-        if mark is ListStart:
-            lists.append([])
-        elif mark is ListEnd:
-            inner = lists.pop()
-            lists[-1].append(inner)
-        else:
-            lists[-1].append(Field(next(remaining), port=mark))
-    return lists[0]
-
-
-def _flatten(fields: Sequence[Any], outline: list[Hashable], texts: list[Any], depth: int) -> None:
+def flattened(fields: Iterable[object], flat: list[Any], depth: int) -> list[Any]:
+    """Add a record's fields to `flat`, each as a str or a Field, with marks round the lists."""
     if depth > MAX_NESTING:
         raise GraphError(f"a Record is nested more than {MAX_NESTING} deep")
     for field in fields:
-        if type(field) is str:
-            outline.append(None)
-            texts.append(field)
-        elif type(field) is not Field and isinstance(field, list):  # a failing isinstance is slow
-            outline.append(ListStart)
-            _flatten(field, outline, texts, depth + 1)
-            outline.append(ListEnd)
+        if type(field) is Field or type(field) is str:  # a failing isinstance is slow
+            flat.append(field)
+        elif isinstance(field, list):
+            flat.append(ListStart)
+            flattened(field, flat, depth + 1).append(ListEnd)
         else:
-            field = field if isinstance(field, Field) else Field(field)
-            outline.append(field.port)
-            texts.append(field.text)
+            flat.append(field if isinstance(field, Field) else Field(field))
+    return flat
+
+
+def nested(flat: Iterable[object]) -> list[Any]:
+    """Undo `flattened`."""
+    lists: list[list[Any]] = [[]]
+    for entry in flat:
+        if entry is ListStart:
+            lists.append([])
+        else:
+            item = lists.pop() if entry is ListEnd else entry
+            lists[-1].append(item)
+    return lists[0]
 
 
 def _entries(value: object, what: str) -> list[Any]:

@@ -29,8 +29,9 @@ from .labels import (
     Rule,
     Table,
     Text,
+    flattened,
     holds_label,
-    nested_fields,
+    nested,
 )
 from .names import PortNames
 from .tables import HTML_PORT, HtmlSpeller, as_cell, is_styled
@@ -126,7 +127,18 @@ class LabelSpeller:
         )
 
     def _record(self, record: Record) -> Label:
-        outline, texts = tuple(record.outline), tuple(record.texts)
+        marks: list[Hashable] = []
+        contents: list[Any] = []
+        for entry in record.flat or flattened(record.fields, [], 0):
+            if entry is ListStart or entry is ListEnd:
+                marks.append(entry)
+            elif type(entry) is str:
+                marks.append(None)
+                contents.append(entry)
+            else:
+                marks.append(entry.port)
+                contents.append(entry.text)
+        outline, texts = tuple(marks), tuple(contents)
         try:
             form = self._record_forms.get(outline)
         except TypeError:  # a port is unhashable, which making the form reports
@@ -171,7 +183,9 @@ def are_plain_fields(records: Iterable[tuple[Any, ...]]) -> bool:
 
 def record_as_table(form: Form, texts: Iterable[object], across: bool) -> str:
     """The same fields and ports as an HTML label, for a box to be drawn round."""
-    return html_string(_ruled(nested_fields(form.outline, texts), across, HtmlSpeller(check=False)))
+    rest = iter(texts)
+    flat = (m if m in (ListStart, ListEnd) else Field(next(rest), port=m) for m in form.outline)
+    return html_string(HtmlSpeller(check=False).table(_ruled(nested(flat), across), 0))
 
 
 def _needs_table(cell: Cell) -> bool:
@@ -200,12 +214,12 @@ def _record_form(outline: tuple[Hashable, ...]) -> Form:
     return Form("record", ports.suffixes, outline, "".join(parts))
 
 
-def _ruled(fields: list[Any], across: bool, html: HtmlSpeller) -> str:
-    cells = []
+def _ruled(fields: list[Any], across: bool) -> Table:
+    entries: list[Any] = []
     for field in fields or [Field("")]:
         if isinstance(field, list):
-            cells.append(f'<TD CELLPADDING="0">{_ruled(field, not across, html)}</TD>')
+            entries += Cell(_ruled(field, not across), cellpadding=0), Rule()
         else:
-            cells.append(html.cell(Cell(field.text or " ", port=field.port), 0))
-    body = ("<VR/>" if across else "</TR><HR/><TR>").join(cells)
-    return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="5"><TR>{body}</TR></TABLE>'
+            entries += Cell(field.text or " ", port=field.port), Rule()
+    rows = [entries] if across else [[entry] for entry in entries]  # the last rule is dropped
+    return Table(rows, border=0, cellspacing=0, cellpadding=5)

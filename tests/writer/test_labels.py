@@ -70,6 +70,30 @@ def test_a_table_is_spelled_alike_whatever_came_before():
     assert str(together).splitlines()[1:-1] == alone
 
 
+def test_each_table_gets_its_own_borders():
+    attrs = [{"border": 0}, {"border": 0}, {}, {"border": 0, "port": "p"}, {"border": 0}]
+    attrs += [{"border": 0, "port": "p"}, {"border": 2}, {"cellborder": 2}]
+    g = Graph()
+    for index, given in enumerate(attrs):
+        table = Table([["x"]], **given)
+        g.node(index, table)
+        table.attrs.clear()
+    g.edge(Port(3, "p"), Port(5, "p"))
+    expected = ["".join(f' {name.upper()}="{value}"' for name, value in a.items()) for a in attrs]
+    assert re.findall("<TABLE([^>]*)>", str(g)) == expected
+
+
+@pytest.mark.parametrize("name", ["bgcolor", "color", "href", "id", "target", "title", "tooltip"])
+def test_an_attribute_of_a_cell_is_spelled_alike_under_either_name(name):
+    rng = random.Random(name)
+    short, long = Graph(), Graph()
+    for index in range(200):
+        value = "".join(rng.choices("ab #%'é]\"&<>\\\n\t", k=rng.randrange(4)))
+        short.node(index, Table([[Cell("x", **{name: value})]]))
+        long.node(index, Table([[Cell("x", **{name + "_": value})]]))
+    assert str(short) == str(long)
+
+
 @pytest.mark.parametrize("label", [Record(Field("a", port=[1])), Table([[Cell("a", port=[1])]])])
 def test_a_port_must_be_hashable(label):
     with pytest.raises(GraphError, match=r"must be hashable.*\[1\]"):
@@ -199,6 +223,47 @@ def test_alignment(drawn, bold):
     g.node("b", Table([["a long first line"], [Text("x", align="left", bold=bold)]]))
     for node in drawn(g).nodes:
         assert abs(node.xy[0][0] - node.xy[1][0]) < 2
+
+
+def dot_of(label):
+    g = Graph()
+    g.node("a", label)
+    return str(g)
+
+
+def test_a_record_can_be_changed_until_it_is_added():
+    field = Field("b")
+    record = Record("a", [field])
+    field.text, field.port = "B", "p"
+    assert dot_of(record) == dot_of(Record("a", [Field("B", port="p")]))
+    assert record.fields == ["a", [field]]
+    record.fields.append(3)
+    record.fields[1].append(["c"])
+    assert dot_of(record) == dot_of(Record("a", [field, ["c"]], "3"))
+    record.fields = ["z"]
+    assert dot_of(record) == dot_of(Record("z"))
+    record.fields.append(record.fields)
+    with pytest.raises(GraphError, match="nested more than 100 deep"):
+        dot_of(record)
+
+
+def test_a_table_can_be_changed_until_it_is_added():
+    text = Text("a")
+    cell = Cell(text)
+    table = Table([[cell]])
+    text.bold, cell.attrs["colspan"], table.attrs["border"] = True, 2, 0
+    table.rows.append(["b"])
+    table.rows[1].append("c")
+    made = Table([[Cell(Text("a", bold=True), colspan=2)], ["b", "c"]], border=0)
+    assert dot_of(table) == dot_of(made)
+
+
+@pytest.mark.parametrize("make", [lambda row: Record(row), lambda row: Table([row])])
+def test_a_label_is_not_tied_to_the_list_that_it_was_made_from(make):
+    row = ["a"]
+    label = make(row)
+    row.append("b")
+    assert dot_of(label) == dot_of(make(["a"]))
 
 
 def nested(make, depth):
