@@ -84,6 +84,11 @@ def is_ordinary(text: str) -> bool:
     return text.isprintable() and '"' not in text and "\\" not in text and "&" not in text
 
 
+def is_inert(text: str) -> bool:
+    """Whether it does so in XML too."""
+    return is_ordinary(text) and "<" not in text and ">" not in text
+
+
 def quote(spelled: str) -> str:
     """Add the quotes. Long text becomes `"a" + "b"`, which Graphviz joins again."""
     size = MAX_RUN // 4  # a character takes up to four bytes

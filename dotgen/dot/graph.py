@@ -104,8 +104,8 @@ class Graph(Builder):
         # one join. The steps grow with it, which keeps the time linear where each step copies.
         text, pieces, done = "", self._pieces(), 0
         for piece in pieces:
-            text += "".join([piece, *islice(pieces, done // 8)])
-            done += done // 8 + 1
+            text += "".join([piece, *islice(pieces, done // 64)])
+            done += done // 64 + 1
         return text
 
     def write(self, text_file: SupportsWrite[str], /) -> None:

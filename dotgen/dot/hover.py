@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from .escape import is_ordinary, token, tooltip_text, unquoted
+from .escape import is_inert, is_ordinary, token, tooltip_text, unquoted
 
 
 def markup_text(markup: str) -> str:
     """The text that an HTML label draws, with a space between cells."""
+    if is_inert(markup):
+        return markup.strip()
     import html
     import re
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_NAME = 200  # characters; a longer name would be repeated on each of its edges
 MAX_SHORT_NAME = 40  # of a cluster or a port, when it is made from longer text
 _MAX_PORT = 100
-_RESERVED_PORTS = KEYWORDS.union(COMPASS)  # a port called `n` would hide that compass point
+_RESERVED = KEYWORDS.union(COMPASS)  # a port called `n` would hide that compass point
 
 
 def readable_name(text: str) -> str:
@@ -46,6 +46,8 @@ def unhashable(key: object) -> GraphError:
 class PortNames:
     """The ports of one label."""
 
+    __slots__ = ("suffixes", "_taken")
+
     def __init__(self) -> None:
         self.suffixes: Ports = {None: ""}
         self._taken: set[str] = set()  # in lower case, as HTML labels ignore case in ports
@@ -58,18 +60,18 @@ class PortNames:
         except TypeError:
             raise unhashable(port) from None
         name = port if type(port) is str else text_of(port)
-        lowered = name.lower()
-        is_free = lowered not in _RESERVED_PORTS and lowered not in self._taken
+        lowered, taken = name.lower(), self._taken
         is_word = name.isascii() and (name.isidentifier() or name.isdigit())
-        is_kept = is_word and is_free and len(name) <= _MAX_PORT
-        if not is_kept:
+        if is_word and len(name) <= _MAX_PORT and not (lowered in _RESERVED or lowered in taken):
+            self.suffixes[port] = ":" + name
+        else:
             # A made name has a hyphen, so it is never the word that a later port wants.
             letters = (c if c.isascii() and c.isalnum() else " " for c in name[:MAX_SHORT_NAME])
             name = "-".join("".join(letters).split()) or "port"
-            while "-" not in name or name.lower() in self._taken:
+            while "-" not in name or name.lower() in taken:
                 name += f"-{len(self.suffixes)}"
-        self._taken.add(name.lower())
-        self.suffixes[port] = ":" + (name if is_kept else token(name))
+            lowered, self.suffixes[port] = name.lower(), ":" + token(name)
+        taken.add(lowered)
         return name
 
     def add_verbatim(self, pattern: str, markup: str) -> PortNames:

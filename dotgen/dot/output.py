@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     Column = str | list[str]  # the same text on all lines, or one for each
 
 _BATCH = 256  # statements in one piece
+_NO_PORTS = (None,) * 4
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
 
 
@@ -136,7 +137,7 @@ class Document:
         tails, heads, labels, lists, ports = (
             slots[start + i : stop : EDGE_SLOTS] for i in range(5)
         )
-        columns = [[p and p[i] for p in ports] for i in range(4)] if any(ports) else [[]] * 4
+        columns = [*zip(*[p or _NO_PORTS for p in ports])] if any(ports) else [()] * 4
         starts, ends = _end_columns(tails, *columns[:2]), _end_columns(heads, *columns[2:])
         rests = self._packed_lists(lists, set(lists)) if any(lists) else ""
         arrow = f" {self._arrow} "

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import accumulate
 
 from .errors import GraphError
-from .escape import MAX_COLUMNS, brief, check_lines, clean, drawable, html_text
+from .escape import MAX_COLUMNS, brief, check_lines, clean, drawable, html_text, is_inert
 from .hover import markup_text
 from .labels import (
     LINE_ENDS,
@@ -36,6 +36,8 @@ _BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for ali
 _CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], "point-size", "face"}
 _CACHED -= {"href", "tooltip", "title"}
 _LONGEST_CACHED = 100
+_ANY_TEXT = {"bgcolor", "color", "href", "id", "target", "title", "tooltip"}  # have no choices
+_TABLE_NUMBERS = ATTRIBUTES["table"].intersection(TAG_NUMBERS)
 _TEXT_CELLS = 512  # the first to come are kept, as they include the headings that tables share
 _MAX_HOVER = 200  # characters of a linked cell's text that become its tooltip
 
@@ -46,7 +48,8 @@ class HtmlSpeller:
     def __init__(self, check: bool | None) -> None:
         self.check = check
         self.ports: PortNames | None = None
-        self._has_met_rules = False  # until then, no table need be searched for them
+        # Most tables of a graph set only their borders and spacing, and all in the same way.
+        self._usual_table: tuple[dict[str, object], str] = ({}, "<TABLE><TR>")
         self._text_cells: dict[str, str] = {}
         # By element, name and value: an attribute as it is written in a tag.
         self._spelled: dict[str, dict[str, dict[object, str]]] = {
@@ -54,49 +57,48 @@ class HtmlSpeller:
         }
 
     def table(self, table: Table, depth: int) -> str:
-        """A `<TABLE>`."""
-        if depth > MAX_NESTING:
-            raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
-        parts = []
+        """A `<TABLE>`. Its cells are spelled in the loop, which spares a call for each."""
+        parts, has_rules = [""], False  # the opening waits, as a link's tooltip shows the cells
         for row in table.rows if all(table.rows) else _without_empty_rows(table.rows):
-            parts.append("<TR>")
             for entry in row:
                 if type(entry) is str:
                     parts.append(self._text_cells.get(entry) or self._text_cell(entry))
+                    continue
+                if type(entry) is not Cell:
+                    if isinstance(entry, Rule):
+                        parts.append("<VR/>")
+                        has_rules = True
+                        continue
+                    entry = as_cell(entry)
+                attrs, content = entry.attrs, entry.content
+                if type(content) is str:
+                    body = _html_lines(content)
+                elif type(content) is Text and not content.align:
+                    body = self._text(content)
                 else:
-                    parts.append(self.cell(entry, depth))
-            parts.append("</TR>")
-        body = "".join(parts)
-        if self._has_met_rules and "<VR/>" in body:
-            body = _with_sound_rules(body)
-        body = body or "<TR><TD></TD></TR>"  # Graphviz refuses a table with no rows
-        return f"<TABLE{self._attributes('table', table.attrs, body)}>{body}</TABLE>"
-
-    def cell(self, entry: object, depth: int) -> str:
-        """An entry of a row: a `<TD>`, or a rule."""
-        if not isinstance(entry, Cell):
-            if isinstance(entry, Rule):
-                self._has_met_rules = True
-                return "<VR/>"
-            entry = as_cell(entry)
-        attrs, content = entry.attrs, entry.content
-        if type(content) is str:
-            body = _html_lines(content)
-        elif isinstance(content, Text) and not content.align:
-            body = self._text(content)
-        else:
-            body = self.content(content, depth)
-            first = content[0] if isinstance(content, (list, tuple)) and content else content
-            if isinstance(first, Text) and first.align and attrs.get("align") is None:
-                attrs = {**attrs, "align": first.align}  # <BR> aligns lines only with one another
-        return f"<TD{self._attributes('cell', attrs, body) if attrs else ''}>{body}</TD>"
+                    attrs, body = _aligned(attrs, content), self.content(content, depth)
+                tag = self._attributes("cell", attrs, body) if attrs else ""
+                parts.append(f"<TD{tag}>{body}</TD>")
+            parts.append("</TR><TR>")
+        if has_rules or len(parts) == 1:  # Graphviz refuses a table with no cell
+            parts[1:] = _with_sound_rules("".join(parts[:-1])) or "<TD></TD>", ""
+        parts[-1] = "</TR></TABLE>"
+        attrs, opening = self._usual_table
+        if table.attrs != attrs:
+            opening = f"<TABLE{self._attributes('table', table.attrs, parts)}><TR>"
+            if _TABLE_NUMBERS.issuperset(table.attrs):
+                self._usual_table = (table.attrs.copy(), opening)
+        parts[0] = opening
+        return "".join(parts)
 
     def content(self, content: object, depth: int) -> str:
         """What a cell holds."""
-        if isinstance(content, Table):
-            return self.table(content, depth + 1)
         if isinstance(content, Text):
             return self._text(content)
+        if isinstance(content, Table):
+            if depth == MAX_NESTING:
+                raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
+            return self.table(content, depth + 1)
         if isinstance(content, Html):
             return self._runs((content,))
         if isinstance(content, Image):
@@ -118,7 +120,7 @@ class HtmlSpeller:
             self._text_cells[text] = cell
         return cell
 
-    def _attributes(self, element: str, attrs: dict[str, Any], body: str) -> str:
+    def _attributes(self, element: str, attrs: dict[str, Any], body: Sequence[str]) -> str:
         """The attributes in the tag of a table, cell, font or image that holds `body`."""
         text, spelled, is_familiar = "", self._spelled[element], True
         for name in attrs:
@@ -135,25 +137,30 @@ class HtmlSpeller:
             return text
         has_tooltip = ' TOOLTIP="' in text or ' TITLE="' in text
         if ' HREF="' in text and not has_tooltip:  # or the tooltip is the word <TABLE>
-            text += html_attribute("tooltip", markup_text(body)[:_MAX_HOVER] or " ")
+            text += html_attribute("tooltip", markup_text("".join(body))[:_MAX_HOVER] or " ")
         elif has_tooltip and ' HREF="' not in text:  # or the tooltip is left out
             text += ' HREF=""'
         check_tag(text)
         return text
 
     def _attribute(self, element: str, given_name: str, value: Hashable) -> str:
-        name, slip = attribute_name(given_name).lower(), None
-        if name == "port":
-            return self._port(value)
-        if self.check is not False and element in ("table", "cell") and value is not None:
-            slip = name_slip(element, name, self.check) or value_slip(element, name, value)
-        text = "" if value is None else html_attribute(name, value)
-        # A lookup takes 1, 1.0 and True for one value, which they are only where a number is due.
-        is_plain = type(value) in ((str, int, float) if name in TAG_NUMBERS else (str,))
-        if slip:
-            report(slip, self.check)
-        elif (is_plain or not text) and given_name in _CACHED and len(text) <= _LONGEST_CACHED:
-            remember(self._spelled[element].setdefault(name, {}), value, text)
+        if given_name in _ANY_TEXT and type(value) is str and is_inert(value):
+            text = f' {given_name.upper()}="{value}"'  # as below, in a fifth of the time
+        else:
+            name = attribute_name(given_name).lower()
+            if name == "port":
+                return self._port(value)
+            text = "" if value is None else html_attribute(name, value)
+            if text and self.check is not False and element in ("table", "cell"):
+                slip = name_slip(element, name, self.check) or value_slip(element, name, value)
+                if slip:
+                    report(slip, self.check)
+                    return text
+            # A lookup takes 1, 1.0 and True for one value, which they are only as numbers.
+            if text and type(value) not in ((str, int, float) if name in TAG_NUMBERS else (str,)):
+                return text
+        if given_name in _CACHED and len(text) <= _LONGEST_CACHED:
+            remember(self._spelled[element].setdefault(given_name, {}), value, text)
         return text
 
     def _port(self, port: Hashable) -> str:
@@ -233,6 +240,14 @@ def as_cell(entry: object) -> Cell:
     return Cell(str(entry) if isinstance(entry, list) and not holds_label(entry) else entry)
 
 
+def _aligned(attrs: dict[str, object], content: object) -> dict[str, object]:
+    """A cell takes the alignment of its first run, as <BR> aligns lines only with one another."""
+    first = content[0] if isinstance(content, (list, tuple)) and content else content
+    if isinstance(first, Text) and first.align and attrs.get("align") is None:
+        return {**attrs, "align": first.align}
+    return attrs
+
+
 def _html_lines(text: str) -> str:
     if len(text) <= MAX_COLUMNS and text.isprintable():
         return html_text(text)
@@ -240,13 +255,14 @@ def _html_lines(text: str) -> str:
     return "<BR/>".join([html_text(line) or " " for line in lines])  # an empty one has no height
 
 
-def _with_sound_rules(rows: str) -> str:
+def _with_sound_rules(cells: str) -> str:
     """A row of rules is a horizontal one. Graphviz refuses a rule with nothing on one side."""
     import re
 
-    rows = re.sub("(?:<TR>(?:<VR/>)+</TR>)+", "<HR/>", rows)
+    rows = re.sub("(?:<TR>(?:<VR/>)+</TR>)+", "<HR/>", f"<TR>{cells}</TR>")
     rows = re.sub("(?<=<TR>)(?:<VR/>)+|<VR/>(?=<VR/>|</TR>)", "", rows)
-    return rows.removeprefix("<HR/>").removesuffix("<HR/>")
+    rows = rows.removeprefix("<HR/>").removesuffix("<HR/>")
+    return rows.removeprefix("<TR>").removesuffix("</TR>")
 
 
 def _without_empty_rows(rows: list[list[Any]]) -> list[list[Any]]:

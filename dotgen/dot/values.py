@@ -8,7 +8,7 @@ from .errors import GraphError
 from .escape import (
     MAX_RUN,
     brief,
-    is_ordinary,
+    is_inert,
     name_text,
     stored_text,
     token,
@@ -113,7 +113,7 @@ def dot_value(name: str, value: object) -> str:
         raise GraphError(f"charset={brief(value)} would garble the text, which is always UTF-8")
     if text is not value and hasattr(value, "__float__") and _is_numeral(text):
         return text
-    if is_ordinary(text) and "<" not in text and ">" not in text and "%" not in text:
+    if is_inert(text) and "%" not in text:
         return token(text)  # what each of the rules below would give
     if name.endswith("tooltip"):
         return token(tooltip_text(text))
@@ -156,7 +156,7 @@ def html_attribute(name: str, value: object) -> str:
 
 def check_tag(attributes: str) -> None:
     """Refuse a tag that Graphviz cannot read. Unlike text, it cannot be written in pieces."""
-    if len(attributes.encode("utf-8")) > MAX_RUN:
+    if len(attributes.encode()) > MAX_RUN:
         raise GraphError(
             f"the attributes {brief(attributes.strip())} of a table or cell are too long "
             f"for Graphviz: the limit is {MAX_RUN:,} bytes"
