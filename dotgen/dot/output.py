@@ -47,33 +47,36 @@ class Document:
         """The text, in pieces of bounded size."""
         plan = self._plan
         yield self._header + self._settings(ROOT, "  ")
-        stack = [(ROOT, _batches(plan.members[ROOT]))]
+        stack = [(ROOT, "  ", _batches(plan.members[ROOT]))]
         while stack:
-            scope, batches = stack[-1]
-            indent = _indent(len(stack))
-            batch = next(batches, None)
-            if isinstance(batch, list):
-                yield self._nodes(batch, scope, indent)
-            elif batch is not None:
+            scope, indent, batches = stack[-1]
+            for batch in batches:
+                if isinstance(batch, list):
+                    yield self._nodes(batch, scope, indent)
+                    continue
                 border = plan.store.scopes[batch].border
                 opening = f"subgraph {border.name} {{" if border else "subgraph {"
                 yield f"{indent}{opening}\n{self._settings(batch, indent + '  ')}"
-                stack.append((batch, _batches(plan.members[batch])))
+                inner = indent + "  " if len(stack) < _MAX_INDENT else indent
+                stack.append((batch, inner, _batches(plan.members[batch])))
+                break
             else:
                 stack.pop()
                 for kind, nodes in plan.ranks.get(scope, ()):
                     yield f"{indent}{{rank={kind}; {'; '.join(node.name for node in nodes)}}}\n"
-                edges = plan.edges_in.get(scope, [])
-                for start in range(0, len(edges), EDGE_SLOTS * _BATCH):
-                    yield self._edges(edges, start, indent)
-                yield _indent(len(stack)) + "}\n"
+                if edges := plan.edges_in.get(scope):
+                    for start in range(0, len(edges), EDGE_SLOTS * _BATCH):
+                        yield self._edges(edges, start, indent)
+                yield stack[-1][1] + "}\n" if stack else "}\n"
 
     def _settings(self, index: int, indent: str) -> str:
-        scope = self._plan.store.scopes[index]
-        lists = {"graph": self._plan.attrs[index], "node": scope.node_defaults}
-        if index == ROOT:  # the edges of other scopes carry their defaults
-            lists["edge"] = scope.edge_defaults
-        return "".join(f"{indent}{word} [{self._list(a)}]\n" for word, a in lists.items() if a)
+        scope, attrs = self._plan.store.scopes[index], self._plan.attrs[index]
+        text = f"{indent}graph [{self._list(attrs)}]\n" if attrs else ""
+        if scope.node_defaults:
+            text += f"{indent}node [{self._list(scope.node_defaults)}]\n"
+        if scope.edge_defaults and index == ROOT:  # the edges of other scopes carry their defaults
+            text += f"{indent}edge [{self._list(scope.edge_defaults)}]\n"
+        return text
 
     def _list(self, attrs: Attrs) -> str:
         if self._has_plain_links:
@@ -177,15 +180,15 @@ def _lines(count: int, indent: str, *columns: Column) -> str:
     """Lines made of columns, which is quicker than formatting each."""
     line: list[Any] = [indent]
     for column in (*columns, indent):  # so that a line's end and the next indent are one piece
-        if not isinstance(column, str):
+        if type(column) is not str:
             line += (column, "")
         elif column:
             line[-1] += column
-    pieces = line[1:] * count
-    for index in range(1, len(line), 2):
-        pieces[index - 1 :: len(line) - 1] = line[index]
-    pieces[-1] = pieces[-1].removesuffix(indent)
-    return f"{line[0]}{''.join(pieces)}"
+    pieces, step = line[1:] * count, len(line) - 1
+    for index in range(1, step, 2):
+        pieces[index - 1 :: step] = line[index]
+    pieces[0], pieces[-1] = line[0] + pieces[0], pieces[-1].removesuffix(indent)
+    return "".join(pieces)
 
 
 def _text_columns(labels: list[Any], rests: Column) -> tuple[Column, ...]:
@@ -210,10 +213,6 @@ def _end_columns(
         [node.form.ports[port] for node, port in zip(nodes, ports)] or "",
         [f":{side}" if side else "" for side in sides] if any(sides) else "",
     )
-
-
-def _indent(depth: int) -> str:
-    return "  " * min(depth, _MAX_INDENT)
 
 
 def _batches(members: list[Any]) -> Iterator[list[Node] | int]:
