@@ -12,7 +12,7 @@ from typing import Any
 
 Rows = Iterable[tuple[str, str, str]]  # nodes: key, text, colour; edges: tail, head, text
 
-ONLY_BESIDE_GRAPHVIZ = ("one-record", "table-ports")
+ONLY_BESIDE_GRAPHVIZ = ("one-record", "table-ports", "table-links")
 WORKLOADS = ("plain", "records", "tables", "escaping", "tooltips", *ONLY_BESIDE_GRAPHVIZ)
 COLORS = ("lightblue", "pink", "#ffe4b5", "#98fb98", "white", "gray90", "#d8bfd8")
 CLUSTER_SIZE = 50
@@ -62,6 +62,14 @@ def table_with_ports(text: str) -> str:
     )
 
 
+def table_with_links(key: str, text: str, color: str) -> str:
+    link = f'HREF="{html.escape(key)}.html" TOOLTIP="{html.escape(tip(text))}"'
+    return (
+        f'<TABLE BORDER="0"><TR><TD {link}>{html.escape(text)}</TD></TR>'
+        f'<TR><TD BGCOLOR="{html.escape(color)}">time</TD></TR></TABLE>'
+    )
+
+
 def with_dotgen(workload: str, nodes: Rows, edges: Rows) -> str:
     from dotgen import Cell, Field, Graph, Port, Record, Table, Text
 
@@ -84,6 +92,10 @@ def with_dotgen(workload: str, nodes: Rows, edges: Rows) -> str:
                 cluster = g.cluster(f"block {i}")
             title = Cell(Text(text, bold=True), colspan=2, bgcolor=color)
             cluster.node(key, Table([[title], ["shape", "8x16"]], border=0))
+    elif workload == "table-links":
+        for i, (key, text, _) in enumerate(nodes):
+            title = Cell(text, href=f"{key}.html", tooltip=tip(text))
+            g.node(key, Table([[title], [Cell("time", bgcolor=f"#{i:06x}")]], border=0))
     elif workload == "tooltips":
         for key, text, color in nodes:
             g.node(key, text, shape="box", style="filled", fillcolor=color, tooltip=tip(text))
@@ -123,6 +135,9 @@ def with_graphviz(workload: str, nodes: Rows, edges: Rows) -> str:
             clusters[-1].node(key, f"<{table(text, color)}>", shape="plain")
         while clusters:
             g.subgraph(clusters.pop())
+    elif workload == "table-links":
+        for i, (key, text, _) in enumerate(nodes):
+            g.node(key, f"<{table_with_links(key, text, f'#{i:06x}')}>", shape="plain")
     elif workload == "tooltips":
         for key, text, color in nodes:
             g.node(key, text, shape="box", style="filled", fillcolor=color, tooltip=tip(text))

@@ -5,7 +5,14 @@ import shutil
 
 from support import missing
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def find_chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        missing("browser", "needs `chromium` on PATH")
+    return path
 
 
 @contextlib.contextmanager
@@ -14,11 +21,8 @@ def chromium():
         from playwright.sync_api import sync_playwright
     except ImportError:
         missing("browser", "needs the optional package playwright")
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        missing("browser", "needs `chromium` on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
         yield browser
         browser.close()
 
