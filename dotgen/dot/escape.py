@@ -85,7 +85,7 @@ def is_ordinary(text: str) -> bool:
 
 
 def is_inert(text: str) -> bool:
-    """Whether it does so in XML too."""
+    """Whether every character stands for itself both between quotes and in an XML attribute."""
     return is_ordinary(text) and "<" not in text and ">" not in text
 
 

@@ -110,21 +110,21 @@ class Record(Described):
 
     # One list with marks is quicker to make and to spell than nested ones. It gives way to those
     # once they are asked for, as they may then be changed.
-    __slots__ = ("flat", "_fields")
+    __slots__ = ("_flat", "_fields")
 
     def __init__(self, *fields: object) -> None:
-        self.flat: list[Any] | None = flattened(fields, [], 0)
+        self._flat: list[Any] | None = flattened(fields, [], 0)
 
     @property
     def fields(self) -> list[Any]:
         """Each is a str, a `Field` or such a list."""
-        if self.flat is not None:
-            self._fields, self.flat = nested(self.flat), None
+        if self._flat is not None:
+            self._fields, self._flat = nested(self._flat), None
         return self._fields
 
     @fields.setter
     def fields(self, fields: list[Any]) -> None:
-        self._fields, self.flat = fields, None
+        self._fields, self._flat = fields, None
 
     def __repr__(self) -> str:
         return f"Record({', '.join(map(repr, self.fields))})"

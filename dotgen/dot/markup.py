@@ -129,7 +129,7 @@ class LabelSpeller:
     def _record(self, record: Record) -> Label:
         marks: list[Hashable] = []
         contents: list[Any] = []
-        for entry in record.flat or flattened(record.fields, [], 0):
+        for entry in record._flat or flattened(record.fields, [], 0):
             if entry is ListStart or entry is ListEnd:
                 marks.append(entry)
             elif type(entry) is str:

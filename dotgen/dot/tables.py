@@ -37,7 +37,6 @@ _CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], "point-size", "face"}
 _CACHED -= {"href", "tooltip", "title"}
 _LONGEST_CACHED = 100
 _ANY_TEXT = {"bgcolor", "color", "href", "id", "target", "title", "tooltip"}  # have no choices
-_TABLE_NUMBERS = ATTRIBUTES["table"].intersection(TAG_NUMBERS)
 _TEXT_CELLS = 512  # the first to come are kept, as they include the headings that tables share
 _MAX_HOVER = 200  # characters of a linked cell's text that become its tooltip
 
@@ -48,8 +47,6 @@ class HtmlSpeller:
     def __init__(self, check: bool | None) -> None:
         self.check = check
         self.ports: PortNames | None = None
-        # Most tables of a graph set only their borders and spacing, and all in the same way.
-        self._usual_table: tuple[dict[str, object], str] = ({}, "<TABLE><TR>")
         self._text_cells: dict[str, str] = {}
         # By element, name and value: an attribute as it is written in a tag.
         self._spelled: dict[str, dict[str, dict[object, str]]] = {
@@ -83,12 +80,7 @@ class HtmlSpeller:
         if has_rules or len(parts) == 1:  # Graphviz refuses a table with no cell
             parts[1:] = _with_sound_rules("".join(parts[:-1])) or "<TD></TD>", ""
         parts[-1] = "</TR></TABLE>"
-        attrs, opening = self._usual_table
-        if table.attrs != attrs:
-            opening = f"<TABLE{self._attributes('table', table.attrs, parts)}><TR>"
-            if _TABLE_NUMBERS.issuperset(table.attrs):
-                self._usual_table = (table.attrs.copy(), opening)
-        parts[0] = opening
+        parts[0] = f"<TABLE{self._attributes('table', table.attrs, parts)}><TR>"
         return "".join(parts)
 
     def content(self, content: object, depth: int) -> str:

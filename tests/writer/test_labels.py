@@ -83,6 +83,13 @@ def test_each_table_gets_its_own_borders():
     assert re.findall("<TABLE([^>]*)>", str(g)) == expected
 
 
+def test_a_table_keeps_the_order_of_its_attributes():
+    g = Graph()
+    g.node("a", Table([["x"]], border=0, cellborder=1))
+    g.node("b", Table([["x"]], cellborder=1, border=0))
+    assert re.findall(r" (\w*BORDER)=", str(g)) == ["BORDER", "CELLBORDER", "CELLBORDER", "BORDER"]
+
+
 @pytest.mark.parametrize("name", ["bgcolor", "color", "href", "id", "target", "title", "tooltip"])
 def test_an_attribute_of_a_cell_is_spelled_alike_under_either_name(name):
     rng = random.Random(name)
