@@ -84,7 +84,7 @@ class Speller:
                 is_familiar = False
                 known_as, written_as, slip = self._names.get(name) or self._name(name)
                 pair = (written_as, self._token(known_as, value))
-                if known_as in HAVE_CHOICES and self._check is not False:
+                if (known_as in HAVE_CHOICES or type(value) is int) and self._check is not False:
                     slip = slip or value_slip(self._element, known_as, value)
                 if slip:
                     report(slip, self._check)

@@ -76,11 +76,11 @@ def standalone_edges(
     return slots
 
 
-def edges_by_frame(store: Store, edges: list[Any], frames: list[int]) -> dict[int, list[Any]]:
+def edges_by_frame(store: Store, edges: list[Any]) -> dict[int, list[Any]]:
     """Where fdp needs the edges written: it lays out a cluster by those in its own subgraph."""
     found: dict[int, list[Any]] = {}
     for edge in each_edge(edges):
-        frame, ends = frames[edge[-1]], edge[:2]
+        frame, ends = store.scopes[edge[-1]].frame, edge[:2]
         is_inside = all(type(end) is Node and store.is_within(end.scope, frame) for end in ends)
         found.setdefault(frame if is_inside else ROOT, []).extend(edge)
     return found

@@ -191,6 +191,9 @@ class Html(Described):
 
     def __init__(self, markup: str, /) -> None:
         self.markup = _verbatim(markup, "Html")
+        start = self.markup.lstrip().partition(">")[0]
+        if start.startswith("<") and "<" in start[1:] and not start.startswith("<!"):
+            raise GraphError(f"Html {brief(markup)} has a '<' in a tag; leave out the outer < >")
         opened = closed = 0
         for piece in self.markup.split("<"):
             closed += piece.count(">")
@@ -231,7 +234,8 @@ def holds_label(value: object) -> bool:
 def plain_text(value: object, holder: str) -> str:
     """The text of a value that must not be a label type, whose repr would be drawn."""
     if isinstance(value, Described) or holds_label(value):
-        raise GraphError(f"{holder} holds text, not {brief(value)}")
+        advice = "; a Table's cell can hold runs and markup" if holder == "a Field" else ""
+        raise GraphError(f"{holder} holds text, not {brief(value)}{advice}")
     return text_of(value)
 
 

@@ -8,7 +8,7 @@ from .escape import unquoted
 from .hover import drawn_text, tooltip_for
 from .links import is_shown_as_drawn
 from .markup import TEXT
-from .ranks import EXTREMES, RANK_KINDS, frames_of, is_loose, is_true, ranks_by_frame
+from .ranks import EXTREMES, RANK_KINDS, is_loose, is_true, ranks_by_frame
 from .shapes import may_be_record
 from .store import ROOT, Caption, Node, each_edge
 from .values import is_link
@@ -35,7 +35,6 @@ class Plan:
         self.store = store = _with_default_labels(store)
         if store.edge_ports:
             check_ports(store)
-        self.frames = frames_of(store)
         self.members = self._members()
         self.attrs = self._scope_attrs()
         self.node_defaults = [store.scopes[ROOT].node_defaults]  # with those of outer scopes
@@ -44,15 +43,12 @@ class Plan:
             self.node_defaults.append(outer | scope.node_defaults if scope.node_defaults else outer)
 
         root = self.attrs[ROOT]
-        self.ranks = ranks_by_frame(store, self.frames)
+        self.ranks = ranks_by_frame(store)
         self._all_ranks = [rank for ranks in self.ranks.values() for rank in ranks]
         self._extremes = {n: k for k, nodes in self._all_ranks if k in EXTREMES for n in nodes}
         engine = unquoted(root.get("layout", engine))
         self.edges = standalone_edges(store, self.members, self._extremes, engine)
-        is_fdp = engine == "fdp"
-        self.edges_in = (
-            edges_by_frame(store, self.edges, self.frames) if is_fdp else {ROOT: self.edges}
-        )
+        self.edges_in = edges_by_frame(store, self.edges) if engine == "fdp" else {ROOT: self.edges}
         self._edge_names = edge_attribute_names(self.edges, [store.scopes[ROOT].edge_defaults])
         self.fields_run_across = root.get("rankdir") not in ("LR", "RL")
         if not self._edge_names.isdisjoint(("lhead", "ltail")):
@@ -116,7 +112,7 @@ class Plan:
             return True  # it can leave an edge between clusters flat, and then loses it
         for frame, ranks in self.ranks.items():
             for _, nodes in ranks:
-                if any(self.frames[node.scope] != frame for node in nodes):
+                if any(self.store.scopes[node.scope].frame != frame for node in nodes):
                     return True  # it takes a ranked node out of its cluster
         return False
 

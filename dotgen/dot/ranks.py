@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from .errors import GraphError
 from .escape import brief, unquoted
-from .store import ROOT
+from .store import ROOT, Border
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,19 +19,11 @@ RANK_KINDS = ("same", "min", "max", "source", "sink")  # a later one implies mor
 EXTREMES = {"min": "first", "source": "first", "max": "last", "sink": "last"}
 
 
-def frames_of(store: Store) -> list[int]:
-    """For each scope, the nearest cluster: itself, one round it, or else the graph."""
-    frames = [ROOT]
-    for index, scope in enumerate(store.scopes[1:], 1):
-        frames.append(index if scope.border else frames[scope.parent])
-    return frames
-
-
-def ranks_by_frame(store: Store, frames: list[int]) -> dict[int, Ranks]:
+def ranks_by_frame(store: Store) -> dict[int, Ranks]:
     """The ranks of the graph and of each cluster, whose first and last rank are its own."""
     found: dict[int, Ranks] = {}
     for kind, nodes, scope in [*_group_ranks(store), *store.ranks]:
-        frame = frames[scope]
+        frame = store.scopes[scope].frame
         outsider = next((node for node in nodes if not store.is_within(node.scope, frame)), None)
         if outsider and kind != "same":
             problem = f"cannot be on the {EXTREMES[kind]} rank of a cluster that it is not in"
@@ -40,7 +34,7 @@ def ranks_by_frame(store: Store, frames: list[int]) -> dict[int, Ranks]:
 
 
 def _group_ranks(store: Store) -> list[Rank]:
-    """A rank for each group that asks for one, with the nodes of the scopes inside it."""
+    """A rank for each group that asks for one, with all nodes that are named within it."""
     ranks: dict[int, Rank] = {}
     owners: dict[int, int] = {}  # a scope -> the outermost such group round it
     for index, scope in enumerate(store.scopes[1:], 1):
@@ -51,6 +45,10 @@ def _group_ranks(store: Store) -> list[Rank]:
             owners[index], ranks[index] = index, (kind, [], index)
         if index in owners:
             ranks[owners[index]][1].extend(m for m in scope.members if not isinstance(m, int))
+    ends = ((end, edge[-1]) for edge in store.each_edge() for end in edge[:2])
+    for node, index in chain(store.guests, ends) if owners else ():
+        if index in owners and not isinstance(node, Border):
+            ranks[owners[index]][1].append(node)
     return [rank for rank in ranks.values() if rank[1]]
 
 

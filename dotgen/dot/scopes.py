@@ -9,9 +9,8 @@ from .labels import Port, one_of
 from .markup import TEXT
 from .names import cluster_name, unhashable
 from .ranks import RANK_KINDS
-from .slips import report
 from .store import AWAITED, Border, Node, Scope, caption, key_text
-from .verify import port_meant
+from .verify import report_port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +61,10 @@ class Builder:
         elif (node := store.nodes[key]) in store.undeclared:
             store.declare(node, self._index)
         else:
-            raise GraphError(f"node {brief(key)} already exists; use update_node to change it")
+            advice = "; use update_node to change it"
+            if node.scope != self._index:
+                advice += ". To put it in another scope, add it only there"
+            raise GraphError(f"node {brief(key)} already exists{advice}")
         node.form, node.attrs = form, packed
         node.label = caption(key, node.name) if label is None else label
 
@@ -126,7 +128,7 @@ class Builder:
         store = self._store
         scope = self._inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
         index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1  # two entries each
-        title = drawn_text(scope.attrs.get("label", ""))
+        scope.frame, title = index, drawn_text(scope.attrs.get("label", ""))
         scope.border = Border(store.unique_name(cluster_name(title, serial)), TEXT, None, (), index)
         # Besides the Cluster itself, lhead and ltail take "cluster_1" for the first, and so on.
         store.clusters[scope.border] = store.clusters[f"cluster_{serial}"] = scope.border.name
@@ -162,7 +164,7 @@ class Builder:
     def _inner_scope(self, attrs: Attrs) -> Scope:
         if self._scope.depth == MAX_DEPTH:
             raise GraphError(f"Graphviz cannot read subgraphs nested more than {MAX_DEPTH:,} deep")
-        scope = Scope(self._index, self._scope.depth + 1, None, attrs)
+        scope = Scope(self._index, self._scope.depth + 1, self._scope.frame, attrs)
         self._scope.members.append(len(self._store.scopes))
         self._store.scopes.append(scope)
         return scope
@@ -181,9 +183,7 @@ class Builder:
             return
         key_text(key)
         if self._implicit_nodes and (is_slip_reported or store.check):
-            meant = port_meant(store, key)
-            if meant:
-                report(f"{brief(key)} makes a new node; did you mean {meant}?", store.check)
+            report_port(store, key)
 
     def _end(self, key: Hashable) -> Node:
         if isinstance(key, Cluster) and key._border and key not in self._store.nodes:

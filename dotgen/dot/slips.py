@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from .errors import GraphError, warn
 from .escape import brief
 from .values import value_text
-from .vocabulary import ARROWS, ATTRIBUTES, CASELESS_CHOICES, EXACT_CHOICES, INITIAL_CHOICES
+from .vocabulary import (
+    ARROWS,
+    ATTRIBUTES,
+    CASELESS_CHOICES,
+    EXACT_CHOICES,
+    INITIAL_CHOICES,
+    TAG_STYLES,
+    TAKE_NUMBERS,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +26,7 @@ _TAGS = ("table", "cell")
 _SHORTEST_MISSPELLED = 5
 _SHORTEST_TRANSPOSED = 4
 _MOST_CHOICES_LISTED = 14
+_SCHEME_COLORS = range(1, 13)  # a number is a place in a `colorscheme`
 
 
 def report(slip: str, check: bool | None) -> None:
@@ -42,16 +53,26 @@ def name_slip(element: str, name: str, check: bool | None) -> str | None:
 
 
 def value_slip(element: str, name: str, given: object) -> str | None:
-    """What is wrong with the value of an attribute that has fixed choices."""
-    value = value_text(name, given) if isinstance(given, (str, list, tuple)) else ""
-    if not value or name not in ATTRIBUTES[element]:  # "" asks for the default
+    """What is wrong with the value of an attribute that has fixed choices, or is a colour."""
+    if name not in ATTRIBUTES[element]:
         return None
-    if name in EXACT_CHOICES:
-        choices = EXACT_CHOICES[name]
-        words = [value]
-        if name == "style":
-            words = _style_words(value.lower() if element in _TAGS else value)
+    if name.endswith("color") and type(given) is int and given not in _SCHEME_COLORS:
+        return f'{name}={brief(given)} is not a Graphviz colour; write it as "#rrggbb"'
+    value = value_text(name, given) if isinstance(given, (str, list, tuple)) else ""
+    if name in TAKE_NUMBERS:
+        value = "".join(takewhile(str.isalpha, value.rpartition(":")[2]))
+    if not value:  # "" asks for the default
+        return None
+    if name == "style":
+        choices = TAG_STYLES if element in _TAGS else EXACT_CHOICES[name]
+        words = _style_words(value.lower() if element in _TAGS else value)
         wrong = [word for word in words if word not in choices]
+        parts = "".join(char if char.isalpha() else " " for char in value).split()
+        if wrong and parts and choices.issuperset(parts):
+            return f"{brief(value)} is not a Graphviz style; did you mean {','.join(parts)!r}?"
+    elif name in EXACT_CHOICES:
+        choices = EXACT_CHOICES[name]
+        wrong = [] if value in choices else [value]
     elif name in CASELESS_CHOICES:
         choices = CASELESS_CHOICES[name]
         is_truth_value = "true" in choices and value.isdigit()
@@ -66,7 +87,8 @@ def value_slip(element: str, name: str, given: object) -> str | None:
         return None
     if not wrong:
         return None
-    return f"{brief(wrong[0])} is not a Graphviz {name}{_choice_advice(wrong[0], choices)}"
+    what = f"{element} {name}" if element in _TAGS else name
+    return f"{brief(wrong[0])} is not a Graphviz {what}{_choice_advice(wrong[0], choices)}"
 
 
 def suggestion(wanted: object, known: Iterable[object], most: int = 3) -> str:

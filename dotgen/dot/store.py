@@ -59,10 +59,11 @@ class Border(Node):
 class Scope:
     """The graph itself, a cluster, which has a border, or a group."""
 
-    def __init__(self, parent: int, depth: int, border: Border | None, attrs: Attrs) -> None:
+    def __init__(self, parent: int, depth: int, frame: int, attrs: Attrs) -> None:
         self.parent = parent
         self.depth = depth
-        self.border = border
+        self.frame = frame  # the nearest cluster: itself, one round it, or else the graph
+        self.border: Border | None = None
         self.attrs = attrs
         self.node_defaults: Attrs = {}
         self.node_label: Label | None = None  # a default too, but its spelling varies
@@ -75,14 +76,16 @@ class Store:
 
     def __init__(self, check: bool | None) -> None:
         self.check = check
-        self.scopes = [Scope(ROOT, 0, None, {})]
+        self.scopes = [Scope(ROOT, 0, ROOT, {})]
         self.nodes: dict[Hashable, Node] = {}  # by key, in order of first mention
         self.undeclared: dict[Node, Hashable] = {}  # the keys that only edges or ranks have named
+        self.reported: set[Hashable] = set()  # those of them that were said to look like ports
         # The slots of each Edge in turn. A tuple for each would take more memory than its text.
         self.edges: list[Any] = []
         self.edge_ports: dict[EdgePorts, EdgePorts] = {}  # lets edges share equal ones
         self.joined: set[Border] = set()  # the clusters that have been an edge's end
         self.ranks: list[Rank] = []
+        self.guests: list[tuple[Node, int]] = []  # declared in a group, but left in a cluster
         self.needs_sweep = False
         # The names in use that are not simply a node's key, and the last serial added to each.
         self.made_names: set[str] = set()
@@ -141,9 +144,12 @@ class Store:
         return node
 
     def declare(self, node: Node, scope: int) -> None:
-        """Add a node that was only mentioned. If it is somewhere in `scope`, it stays there."""
+        """Add a node that was only mentioned. It moves to `scope`, unless that takes it outward."""
         del self.undeclared[node]
-        if node.scope == AWAITED or not self.is_within(node.scope, scope):
+        old, frame = self.scopes[node.scope], self.scopes[scope].frame
+        if node.scope != AWAITED and old.frame != frame and self.is_within(old.frame, frame):
+            self.guests.append((node, scope))
+        elif node.scope == AWAITED or not self.is_within(node.scope, scope):
             self.needs_sweep = self.needs_sweep or node.scope != AWAITED
             node.scope = scope
             self.scopes[scope].members.append(node)
@@ -166,6 +172,7 @@ class Store:
         self.edges = [slot for edge in edges for slot in edge]
         ranks = ((k, [n for n in nodes if n.scope != REMOVED], s) for k, nodes, s in self.ranks)
         self.ranks = [rank for rank in ranks if rank[1]]
+        self.guests = [guest for guest in self.guests if guest[0].scope != REMOVED]
         self.needs_sweep = False
 
     def copy(self) -> Store:
@@ -180,13 +187,15 @@ class Store:
         twin.undeclared = {twins[node]: key for node, key in self.undeclared.items()}
         twin.edges = [twins[slot] if type(slot) is Node else slot for slot in self.edges]
         twin.ranks = [(kind, [twins[n] for n in nodes], s) for kind, nodes, s in self.ranks]
+        twin.guests = [(twins[node], scope) for node, scope in self.guests]
         twin.scopes = []
         for scope in self.scopes:
-            other = Scope(scope.parent, scope.depth, scope.border, scope.attrs)
+            other = Scope(scope.parent, scope.depth, scope.frame, scope.attrs)
             vars(other).update(vars(scope), members=[twins.get(m, m) for m in scope.members])
             twin.scopes.append(other)
         twin.edge_ports.update(self.edge_ports)
         twin.joined.update(self.joined)
+        twin.reported.update(self.reported)
         twin.made_names.update(self.made_names)
         twin.serials.update(self.serials)
         twin.clusters.update(self.clusters)

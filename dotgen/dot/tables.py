@@ -202,6 +202,8 @@ class HtmlSpeller:
 
     def _styled(self, text: str, style: Text) -> str:
         if style.sub:
+            if style.sup:  # Graphviz would write an SVG that is not well-formed
+                raise GraphError(f"{brief(style.text)} cannot be both sub and sup; use two Texts")
             text = f"<SUB>{text}</SUB>"
         if style.sup:
             text = f"<SUP>{text}</SUP>"

@@ -67,7 +67,8 @@ def value_text(name: str, value: object) -> str:
         return scalar(name, value)  # refuses it
     if name in ("pos", "vertices", "rects") and all(map(_is_sequence, items)):
         return " ".join(",".join(scalar(name, number) for number in point) for point in items)
-    return SEPARATORS[name].join(scalar(name, item) for item in items)
+    text = SEPARATORS[name].join(scalar(name, item) for item in items)
+    return text.replace(",!", "!") if name in _POINTS else text  # the mark that pins a point
 
 
 def _is_sequence(value: object) -> bool:

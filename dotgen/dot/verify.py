@@ -5,7 +5,7 @@ from __future__ import annotations
 from .errors import GraphError
 from .escape import brief
 from .labels import COMPASS
-from .slips import suggestion
+from .slips import report, suggestion
 from .store import AWAITED, Border
 
 TYPE_CHECKING = False
@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 def check_ends(store: Store) -> None:
     """Refuse an edge or a rank that names a node which was never added."""
     for node, key in store.undeclared.items():
-        if node.scope == AWAITED:
+        if node.scope != AWAITED:
+            if type(key) is str and ":" in key and key not in store.reported:
+                report_port(store, key)  # its node may have come after the edge
+        else:
             users = (edge for edge in store.each_edge() if node in edge[:2])
             place = next((edge_title(store, *edge[:2]) for edge in users), "rank")
-            meant = port_meant(store, key, any_port=True)
+            meant = _port_meant(store, key, any_port=True)
             known = (k for k, other in store.nodes.items() if other.scope != AWAITED)
             advice = f"; did you mean {meant}?" if meant else suggestion(key, known)
             advice = advice or "; add it, or pass implicit_nodes=True"
@@ -44,7 +47,14 @@ def edge_title(store: Store, tail: Node, head: Node) -> str:
     return f"edge {brief(store.key_of(tail))} -> {brief(store.key_of(head))}"
 
 
-def port_meant(store: Store, key: Hashable, any_port: bool = False) -> str | None:
+def report_port(store: Store, key: Hashable) -> None:
+    """Report an implicit node whose key looks like a port of another node."""
+    if meant := _port_meant(store, key):
+        report(f"{brief(key)} makes a new node; did you mean {meant}?", store.check)
+        store.reported.add(key)
+
+
+def _port_meant(store: Store, key: Hashable, any_port: bool = False) -> str | None:
     """The `Port` that a key stands for if it is in DOT's own spelling, "node:port:compass"."""
     if not isinstance(key, str) or ":" not in key:
         return None

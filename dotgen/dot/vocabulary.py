@@ -59,12 +59,18 @@ _BOOLEAN_ATTRIBUTES = _words("""
 EXACT_CHOICES = {
     "clusterrank": _words("local global none"),
     "dir": _words("forward back both none"),
+    "fontnames": _words("svg ps gd"),
     "imagepos": _words("tl tc tr ml mc mr bl bc br"),
+    "layout": _words("circo dot fdp neato nop nop1 nop2 osage patchwork sfdp twopi"),
+    "mode": _words("major KK sgd hier ipsep spring maxent"),
+    "model": _words("circuit mds shortpath subset"),
     "ordering": _words("in out"),
     "outputorder": _words("breadthfirst nodesfirst edgesfirst"),
+    "packmode": _words("array aspect clust cluster graph node"),
     "pagedir": _words("BL BR TL TR RB RT LB LT"),
     "rank": _words("same min source max sink"),
     "rankdir": _words("TB LR BT RL"),
+    "ratio": _words("auto compress expand fill"),
     "shape": _words("""
         assembly box box3d cds circle component custom cylinder diamond doublecircle doubleoctagon
         egg ellipse epsf fivepoverhang folder hexagon house insulator invhouse invtrapezium
@@ -73,6 +79,7 @@ EXACT_CHOICES = {
         proteinstab rarrow record rect rectangle restrictionsite ribosite rnastab rpromoter
         septagon signature square star tab terminator threepoverhang trapezium triangle
         tripleoctagon underline utr"""),
+    "start": _words("random regular self"),
     "style": _words("""
         bold dashed diagonals dotted filled invis invisible radial rounded setlinewidth solid
         striped tapered wedged"""),
@@ -85,10 +92,21 @@ CASELESS_CHOICES = {
     "valign": _words("top middle bottom"),
     "fixedsize": _BOOLEAN | {"shape"},
     "imagescale": _BOOLEAN | _words("width height both"),
+    "overlap": _BOOLEAN
+    | _words("""
+        compress ipsep ortho orthoxy orthoyx oscale portho porthoxy porthoyx prism scale scalexy
+        voronoi vpsc"""),
+    "quadtree": _BOOLEAN | _words("fast none normal"),
+    "smoothing": _words("avg_dist graph_dist none power_dist rng spring triangle"),
+    "TBbalance": _words("min max"),
     "splines": _BOOLEAN | _words("compound curved line none ortho polyline spline"),
 }
 # and of these only the first letter.
 INITIAL_CHOICES = {"labeljust": _words("l c r"), "labelloc": _words("t c b")}
+
+# These may be a number, or a word with a number or flags, as in "prism1000" and "array_c4".
+TAKE_NUMBERS = _words("overlap packmode ratio start")
+TAG_STYLES = _words("dashed dotted invis invisible radial rounded solid")
 
 # An arrow is up to four of these, each of which may be open (o) and halved (l, r).
 ARROWS = _words("""

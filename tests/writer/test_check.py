@@ -30,6 +30,17 @@ SLIPS = [
     (lambda g: g.node("a", style=["filled", "dash"]), "'dashed'"),
     (lambda g: g.edge_defaults(arrowhead="diamont"), "'diamond'"),
     (lambda g: g.edge("a", "b", constraint="flase"), "'false'"),
+    (lambda g: g.node("a", style="filled;rounded"), "'filled,rounded'"),
+    (lambda g: g.attrs(overlap="flase"), "'false'"),
+    (lambda g: g.attrs(overlap="prsm1000"), "'prism'"),
+    (lambda g: g.attrs(ratio="Fill"), "'fill'"),
+    (lambda g: g.attrs(mode="majr"), "'major'"),
+    (lambda g: g.attrs(packmode="arry_c4"), "'array'"),
+    (lambda g: g.attrs(layout="Neato"), "'neato'"),
+    (lambda g: g.attrs(smoothing="sprng"), "'spring'"),
+    (lambda g: g.node("a", fontcolor=0xFF0000), "#rrggbb"),
+    (lambda g: g.node("a", Table([["x"]], bgcolor=0)), "#rrggbb"),
+    (lambda g: g.node("a", Table([["x"]], style="filled")), "table style; use one of dashed"),
     (lambda g: g.node("a", Table([[Cell("x", colspann=2)]])), "'colspan'"),
     (lambda g: g.node("a", Table([["x"]], valign="center")), "bottom, middle, top"),
 ]
@@ -75,6 +86,22 @@ def test_right_values_pass():
     g.node("a", style="bold, setlinewidth(2)", shape=Raw("mine"), class_="x", fixedsize="shape")
     g.edge("a", "a", arrowhead="lteeoldiamond", arrowtail="invodot", constraint=False)
     g.node("t", Table([[Cell("x", ALIGN="LEFT", style="ROUNDED")]], cellborder=0))
+    g.node("c", color=3, colorscheme="blues9")
+
+
+@pytest.mark.parametrize(
+    "attrs",
+    [
+        {"overlap": "20:prism100", "start": "random7", "ratio": "0.5", "mode": "KK"},
+        {"overlap": "Ortho_yx", "start": 7, "ratio": "fill", "model": "subset"},
+        {"overlap": False, "start": "7", "pack": True, "packmode": "array_c4"},
+    ],
+)
+def test_words_with_numbers_pass_here_and_in_graphviz(dot, attrs):
+    g = Graph(check=True, implicit_nodes=True)
+    g.attrs(**attrs)
+    g.edges(["ab", "bc"])
+    assert list(g.positions(engine="neato")) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +122,23 @@ def test_a_port_spelled_as_in_dot(end, meant):
     with pytest.warns(UserWarning, match=re.escape(meant)):
         implicit.edge(end, "s")
     implicit.edge("s:0", "s")  # no such port, so only a name with a colon
+
+
+@pytest.mark.parametrize("is_node_first", [True, False])
+def test_a_port_spelled_as_in_dot_is_reported_once_in_any_order(is_node_first):
+    def build(check):
+        g = Graph(implicit_nodes=True, check=check)
+        calls = [lambda: g.edge("s:f0", "t"), lambda: g.node("s", Record(Field("x", port="f0")))]
+        for call in reversed(calls) if is_node_first else calls:
+            call()
+        return str(g), str(g), str(g.copy())
+
+    with pytest.warns(UserWarning, match=re.escape("Port('s', 'f0')")) as caught:
+        texts = build(None)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert build(False) == texts
+    with pytest.raises(GraphError, match="makes a new node"):
+        build(True)
 
 
 def example_graphs():

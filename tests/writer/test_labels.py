@@ -273,6 +273,35 @@ def test_a_label_is_not_tied_to_the_list_that_it_was_made_from(make):
     assert dot_of(label) == dot_of(make(["a"]))
 
 
+def test_a_point_can_be_pinned(dot):
+    g = Graph()
+    for key, x in ("a", 0), ("b", 5):
+        g.node(key, pos=(x, 0, "!"))
+    g.edge("a", "b")
+    places = g.positions(engine="neato")
+    assert (places["b"][0] - places["a"][0], places["b"][1]) == (5 * 72, places["a"][1])
+
+
+@pytest.mark.parametrize(
+    ("make", "advice"),
+    [
+        (lambda: Text("x", sub=True, sup=True), "use two Texts"),
+        (lambda: Record(Field(["x", Text(1, sub=True)])), "Table's cell"),
+        (lambda: Record(Html("<B>x</B>")), "Table's cell"),
+        (lambda: Html("<<B>x</B>>"), "leave out the outer"),
+        (lambda: Html("<x <B>y</B>>"), "leave out the outer"),
+    ],
+)
+def test_a_label_that_graphviz_cannot_draw_shows_the_way(make, advice):
+    with pytest.raises(GraphError, match=advice):
+        dot_of(make())
+
+
+def test_html_may_start_with_a_comment_that_holds_a_tag(drawn):
+    drawing = drawn(dot_of(Html("<!-- <I>old</I> --><B>new</B>")))
+    assert [node.lines for node in drawing.nodes] == [["new"]]
+
+
 def nested(make, depth):
     value = "x"
     for _ in range(depth):

@@ -42,6 +42,33 @@ def test_an_edge_creates_a_new_end_in_its_scope_and_moves_no_other(dot, engine):
     assert sorted(node.name for node in nodes if inside(node.xy[0], box)) == ["new", "newer"]
 
 
+@pytest.mark.parametrize("finish", [lambda g: g, Graph.copy])
+def test_a_group_ranks_a_node_without_taking_it_out_of_its_cluster(dot, finish):
+    g = Graph(implicit_nodes=True)
+    g.cluster().edges([("x", "y"), ("x", "gone")])
+    row = g.group(rank="same")
+    for key in "y", "gone", "z":
+        row.node(key)
+    g.remove_node("gone")
+    g = finish(g)
+    (box,) = cluster_boxes(g, "dot")
+    nodes = oracle.parse(g.render()).nodes
+    assert sorted(node.name for node in nodes if inside(node.xy[0], box)) == ["x", "y"]
+    places = g.positions()
+    assert places["x"][1] > places["y"][1] == places["z"][1]
+
+
+def test_a_ranked_group_covers_the_ends_of_its_edges_as_in_dot(dot):
+    source = b"digraph { a -> b -> c; {rank=same; node [shape=box]; b -> d; {c -> e}} }"
+    g = Graph(implicit_nodes=True)
+    g.edges(["ab", "bc"])
+    row = g.group(rank="same")
+    row.node_defaults(shape="box")
+    row.edge("b", "d")
+    row.group().edge("c", "e")
+    assert g.render("plain") == subprocess.check_output([dot, "-Tplain"], input=source)
+
+
 @pytest.mark.parametrize("style", [Graph.update_node, Graph.node])
 def test_styling_an_implicit_node_keeps_its_place(dot, style):
     g = Graph(implicit_nodes=True)
@@ -118,6 +145,7 @@ def test_lhead_takes_a_cluster_by_its_number(drawn):
         (lambda g, box: g.edge("out", Port(box, "p")), "has no ports"),
         (lambda g, box: g.edge("out", g.group()), "not a node or a Cluster"),
         (lambda g, box: g.edge("out", Graph().cluster()), "of this graph"),
+        (lambda g, box: box.node("out"), "add it only there"),
         (lambda g, box: g.rank(box), "cannot be the key"),
         (lambda g, box: box.rank("out", kind="min"), "cluster that it is not in"),
         (lambda g, box: g.edges(["in", "out"][1:]), "pairs of"),
