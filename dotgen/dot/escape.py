@@ -11,6 +11,10 @@ from itertools import product
 
 from .errors import GraphError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 MAX_COLUMNS = 1_000  # Graphviz 2.43 cannot place a node that is about 8,000 characters wide
 MAX_LINES = 10_000  # and crashes on a label of about 33,000 lines
 MAX_RUN = 16_000  # every version's lexer gives up on a run of 16,382 bytes
@@ -25,6 +29,8 @@ KEYWORDS = frozenset(  # in each mix of cases, which spares lowering every name
     for word in ("node", "edge", "graph", "digraph", "subgraph", "strict")
     for letters in product(*zip(word, word.upper()))
 )
+
+_USUAL = bytes(range(32, 127)).translate(None, b'"\\&')
 
 # Characters that XML, and so SVG, cannot hold. Lone surrogates are left to the codec.
 _STAND_INS = {
@@ -82,6 +88,12 @@ def check_lines(count: int, text: str) -> None:
 def is_ordinary(text: str) -> bool:
     """Whether every character stands for itself in a quoted label or name."""
     return text.isprintable() and '"' not in text and "\\" not in text and "&" not in text
+
+
+def are_ordinary(texts: Iterable[str | None]) -> bool:
+    """The same for many texts. Dropping their usual bytes first is quicker than testing each."""
+    joined = "".join(filter(None, texts)).encode("utf-8", "surrogatepass")
+    return is_ordinary(joined.translate(None, _USUAL).decode("utf-8", "surrogatepass"))
 
 
 def is_inert(text: str) -> bool:

@@ -7,11 +7,11 @@ from itertools import chain
 from .errors import GraphError
 from .escape import (
     SHORT_LABEL,
+    are_ordinary,
     brief,
     drawable,
     field_text,
     html_string,
-    is_ordinary,
     label_text,
     quote,
     text_of,
@@ -178,7 +178,7 @@ def are_plain_fields(records: Iterable[tuple[Any, ...]]) -> bool:
         spaced = f" {' '.join(filter(None, chain.from_iterable(records)))} "
     except TypeError:  # there is a Text among them
         return False
-    return is_ordinary(spaced) and not any(odd in spaced for odd in ("  ", *"{|}<>"))
+    return are_ordinary([spaced]) and not any(odd in spaced for odd in ("  ", *"{|}<>"))
 
 
 def record_as_table(form: Form, texts: Iterable[object], across: bool) -> str:

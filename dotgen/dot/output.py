@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import chain, groupby, islice, repeat
 
 from .attributes import unpack
-from .escape import HTML_END, SHORT_LABEL, is_ordinary, label_text
+from .escape import HTML_END, SHORT_LABEL, are_ordinary, label_text
 from .links import node_tooltip, plain_links
 from .markup import are_plain_fields, label_token, record_as_table, record_token
 from .shapes import fitted, may_be_record
@@ -18,17 +18,16 @@ from .values import is_link, remember
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator, Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from .attributes import Attrs, Packed
     from .plan import Plan
-    from .store import Node
+    from .store import EdgePorts, Node
 
     Column = str | list[str]  # the same text on all lines, or one for each
 
 _BATCH = 256  # statements in one piece
-_NO_PORTS = (None,) * 4
 _MAX_INDENT = 40  # levels; without a limit, the text would grow with the square of the depth
 
 
@@ -40,6 +39,7 @@ class Document:
         self._header = header
         self._arrow = arrow
         self._has_plain_links = has_plain_links
+        self._has_compass = any(ports[1] or ports[3] for ports in plan.store.edge_ports)
         self._looks: dict[tuple[int, str, Packed, bool], tuple[str, str]] = {}
         self._templates: dict[tuple[str, ...], str] = {}
 
@@ -140,11 +140,20 @@ class Document:
         tails, heads, labels, lists, ports = (
             slots[start + i : stop : EDGE_SLOTS] for i in range(5)
         )
-        columns = [*zip(*[p or _NO_PORTS for p in ports])] if any(ports) else [()] * 4
-        starts, ends = _end_columns(tails, *columns[:2]), _end_columns(heads, *columns[2:])
+        ports = ports if self._plan.store.edge_ports else []
+        starts, ends = self._ends(tails, ports, 0), self._ends(heads, ports, 2)
         rests = self._packed_lists(lists, set(lists)) if any(lists) else ""
         arrow = f" {self._arrow} "
         return _lines(len(tails), indent, *starts, arrow, *ends, *_text_columns(labels, rests))
+
+    def _ends(self, nodes: list[Node], ports: list[EdgePorts], at: int) -> tuple[Column, ...]:
+        """The tails or the heads of edges, whose port and compass point are `at` that index."""
+        sides = [p[at + 1] for p in ports] if self._has_compass else ()
+        return (
+            [node.name for node in nodes],
+            [node.form.ports[p[at]] for node, p in zip(nodes, ports)] or "",
+            [f":{side}" if side else "" for side in sides] or "",
+        )
 
     def _packed_lists(self, lists: list[Packed], distinct: set[Packed]) -> Column:
         if len(distinct) == len(lists):
@@ -193,7 +202,7 @@ def _lines(count: int, indent: str, *columns: Column) -> str:
 
 def _text_columns(labels: list[Any], rests: Column) -> tuple[Column, ...]:
     """The attribute lists of lines whose labels are None, or short text yet to be spelled."""
-    if not is_ordinary("".join(filter(None, labels))):
+    if not are_ordinary(labels):
         labels = [label and label_text(label) for label in labels]
     if all(labels):
         return ' [label="', labels, '"', rests, "]\n"
@@ -202,17 +211,6 @@ def _text_columns(labels: list[Any], rests: Column) -> tuple[Column, ...]:
         for label, rest in zip(labels, repeat(rests) if isinstance(rests, str) else rests)
     ]
     return lists, "\n"
-
-
-def _end_columns(
-    nodes: list[Node], ports: Sequence[Hashable], sides: Sequence[str | None]
-) -> tuple[Column, ...]:
-    """The tails or the heads of edges."""
-    return (
-        [node.name for node in nodes],
-        [node.form.ports[port] for node, port in zip(nodes, ports)] or "",
-        [f":{side}" if side else "" for side in sides] if any(sides) else "",
-    )
 
 
 def _batches(members: list[Any]) -> Iterator[list[Node] | int]:

@@ -9,7 +9,7 @@ from .labels import Port, one_of
 from .markup import TEXT
 from .names import cluster_name, unhashable
 from .ranks import RANK_KINDS
-from .store import AWAITED, Border, Node, Scope, caption, key_text
+from .store import AWAITED, NO_PORTS, Border, Node, Scope, caption, key_text
 from .verify import report_port
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ class Builder:
         """Add a node. The key is any hashable but None and Port; the label defaults to its str."""
         store = self._store
         form = TEXT
-        if "label_" in attrs:
+        if attrs and "label_" in attrs:
             label = attrs.pop("label_")
         if label is not None and (type(label) is not str or len(label) > SHORT_LABEL):
             form, label = store.labels.prepare(label)
@@ -75,7 +75,7 @@ class Builder:
         if label is not None and (type(label) is not str or len(label) > SHORT_LABEL):
             label, attrs = None, {"label": label, **attrs}
         packed = self._edge_speller.packed(attrs) if attrs else ()
-        store, ports = self._store, None
+        store, ports = self._store, NO_PORTS
         try:
             # Most ends are a str, and that test is quicker than isinstance.
             if (type(tail) is not str or type(head) is not str) and (

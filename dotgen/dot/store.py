@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 
     EdgePorts = tuple[Hashable, str | None, Hashable, str | None]  # each end's port and compass
     # The tail, the head, the label as short text, the attributes, the ports and the scope.
-    Edge = tuple["Node", "Node", str | None, Packed, EdgePorts | None, int]
+    Edge = tuple["Node", "Node", str | None, Packed, EdgePorts, int]
     Rank = tuple[str, list["Node"], int]  # its kind, its nodes and its scope
 
 EDGE_SLOTS = 6
+NO_PORTS: EdgePorts = (None, None, None, None)
 ROOT = 0  # the scope that is the graph itself
 AWAITED = -1  # as the scope of a node that an edge or a rank names, but that is yet to be added
 REMOVED = -2

@@ -55,8 +55,9 @@ class HtmlSpeller:
 
     def table(self, table: Table, depth: int) -> str:
         """A `<TABLE>`. Its cells are spelled in the loop, which spares a call for each."""
-        parts, has_rules = [""], False  # the opening waits, as a link's tooltip shows the cells
-        for row in table.rows if all(table.rows) else _without_empty_rows(table.rows):
+        rows = table.rows if all(table.rows) else _without_empty_rows(table.rows)
+        parts, has_rules = ["<TABLE", "", "><TR>"], False
+        for row in rows:
             for entry in row:
                 if type(entry) is str:
                     parts.append(self._text_cells.get(entry) or self._text_cell(entry))
@@ -75,12 +76,12 @@ class HtmlSpeller:
                 else:
                     attrs, body = _aligned(attrs, content), self.content(content, depth)
                 tag = self._attributes("cell", attrs, body) if attrs else ""
-                parts.append(f"<TD{tag}>{body}</TD>")
+                parts += "<TD", tag, ">", body, "</TD>"
             parts.append("</TR><TR>")
-        if has_rules or len(parts) == 1:  # Graphviz refuses a table with no cell
-            parts[1:] = _with_sound_rules("".join(parts[:-1])) or "<TD></TD>", ""
+        if has_rules or not rows:  # Graphviz refuses a table with no cell
+            parts[3:] = _with_sound_rules("".join(parts[3:-1])) or "<TD></TD>", ""
         parts[-1] = "</TR></TABLE>"
-        parts[0] = f"<TABLE{self._attributes('table', table.attrs, parts)}><TR>"
+        parts[1] = self._attributes("table", table.attrs, parts)  # a link's tooltip shows the cells
         return "".join(parts)
 
     def content(self, content: object, depth: int) -> str:
@@ -161,12 +162,6 @@ class HtmlSpeller:
         self.ports = self.ports or PortNames()
         return f' PORT="{self.ports.add(port)}"'
 
-    def _text(self, run: Text) -> str:
-        text = run.text
-        if not run.align and 0 < len(text) <= MAX_COLUMNS and text.isprintable():
-            return self._styled(html_text(text), run)
-        return self._runs((run,))
-
     def _runs(self, runs: Sequence[object]) -> str:
         """Runs that follow one another. A line takes the alignment of its last aligned run."""
         parts = []
@@ -190,7 +185,7 @@ class HtmlSpeller:
                         check_lines(lines, run.text)
                     piece = line[start : start + MAX_COLUMNS - column]
                     if piece:  # Graphviz refuses <B></B>
-                        parts.append(self._styled(html_text(piece), run))
+                        parts.append(self._text(run, piece))
                         align, filler = run.align or align, ""
                     start += len(piece)
                     column += len(piece)
@@ -200,7 +195,12 @@ class HtmlSpeller:
             parts.append(_BREAKS[align])
         return "".join(parts)
 
-    def _styled(self, text: str, style: Text) -> str:
+    def _text(self, style: Text, line: str = "") -> str:
+        """A `Text`, or only one drawable line of it."""
+        text = line or style.text
+        if not line and (style.align or not (0 < len(text) <= MAX_COLUMNS and text.isprintable())):
+            return self._runs((style,))
+        text = html_text(text)
         if style.sub:
             if style.sup:  # Graphviz would write an SVG that is not well-formed
                 raise GraphError(f"{brief(style.text)} cannot be both sub and sup; use two Texts")

@@ -34,8 +34,6 @@ def check_ends(store: Store) -> None:
 def check_ports(store: Store) -> None:
     """Refuse an edge that names a port which its node does not have."""
     for tail, head, _, _, ports, _ in store.each_edge():
-        if ports is None:
-            continue
         if ports[0] not in tail.form.ports:
             raise _no_port(store, edge_title(store, tail, head), tail, ports[0])
         if ports[2] not in head.form.ports:
