@@ -43,7 +43,8 @@ def standalone_edges(
     names = edge_attribute_names(store.edges, (scope.edge_defaults for scope in store.scopes))
     has_links = any(map(is_link, names))
     has_defaults = any(scope.edge_defaults for scope in store.scopes[1:])
-    if not (has_links or has_defaults or store.joined or extremes or engine == "fdp"):
+    clipped = [name for name in ("lhead", "ltail") if name in names]
+    if not (has_links or has_defaults or clipped or store.joined or extremes or engine == "fdp"):
         return store.edges
 
     common = store.scopes[ROOT].edge_defaults  # written once, for all
@@ -58,6 +59,10 @@ def standalone_edges(
         shown = {} if label is None else {"label": quote(label_text(label))}
         if has_links and any(map(is_link, (*common, *attrs))):
             attrs.update(edge_tooltips({**common, **shown, **attrs}))
+        for name in clipped:  # "cluster_1" may have been given before there was a first cluster
+            given = attrs.get(name) or common.get(name)
+            if given in store.clusters and given not in store.made_names:
+                attrs[name] = store.clusters[given]
         if isinstance(tail, Border) or isinstance(head, Border):
             _check_apart(store, tail, head)
             if "tooltip" not in common:  # or hovering would name the nodes that stand in

@@ -17,6 +17,10 @@ class FileError(GraphError, OSError):
         self.errno = errno
 
 
+class UnhashableError(GraphError, TypeError):
+    """A key or a port that no dict can hold. Either `except` clause catches it."""
+
+
 class RenderError(RuntimeError):
     """Graphviz failed, crashed or timed out. `returncode` is None unless it ended by itself."""
 

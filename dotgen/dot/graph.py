@@ -20,10 +20,13 @@ from .svg import rescaled, with_image_paths, with_own_gradients
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Iterator
+    from typing import Any, TypeVar
 
     from _typeshed import SupportsWrite
 
     from .store import Node
+
+    AnyGraph = TypeVar("AnyGraph", bound="Graph")
 
 _SOURCE_FORMATS = ("dot", "gv")
 _PLAIN_LINK_FORMATS = ("imap", "imap_np", "ismap", "pdf", "ps", "ps2", "eps")  # not XML
@@ -38,7 +41,7 @@ class Graph(Builder):
     and `check=False` says nothing.
     """
 
-    _element = "graph"
+    _dot_element = "graph"
 
     def __init__(
         self,
@@ -52,10 +55,10 @@ class Graph(Builder):
     ) -> None:
         super().__init__(Store(None if check is None else bool(check)), ROOT, implicit_nodes)
         lines = [] if comment is None else wrap(clean(text_of(comment))).split("\n")
-        self._opening = "".join(f"// {line}".rstrip() + "\n" for line in lines)
-        self._opening += ("strict " if strict else "") + ("digraph" if directed else "graph")
-        self._name = None if name is None else token(name_text(text_of(name)))
-        self._arrow = "->" if directed else "--"
+        self.__opening = "".join(f"// {line}".rstrip() + "\n" for line in lines)
+        self.__opening += ("strict " if strict else "") + ("digraph" if directed else "graph")
+        self.__name = None if name is None else token(name_text(text_of(name)))
+        self.__arrow = "->" if directed else "--"
 
     def __contains__(self, key: Hashable) -> bool:
         """Whether there is such a node. An edge's end counts only with `implicit_nodes`."""
@@ -68,7 +71,7 @@ class Graph(Builder):
 
     def update_node(self, key: Hashable, /, **attrs: object) -> None:
         """Change attributes of a node, `label` among them. None removes one."""
-        node = self._existing(key, " to update")
+        node = self.__existing(key, " to update")
         label = self._take_label(attrs, (node.form, node.label))
         speller = self._node_speller
         node.attrs = speller.pack(speller.merged(unpack(node.attrs), attrs))
@@ -83,9 +86,9 @@ class Graph(Builder):
 
     def name_of(self, key: Hashable, /) -> str:
         """The node's name in SVG titles, -Tplain and -Tjson."""
-        return unquoted(self._existing(key, "").name)
+        return unquoted(self.__existing(key, "").name)
 
-    def copy(self) -> Graph:
+    def copy(self: AnyGraph) -> AnyGraph:
         """An independent graph with the same keys. Its edges can end at this one's clusters."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
@@ -94,7 +97,7 @@ class Graph(Builder):
 
     __copy__ = copy
 
-    def _existing(self, key: Hashable, purpose: str) -> Node:
+    def __existing(self, key: Hashable, purpose: str) -> Node:
         if key not in self:
             raise GraphError(f"there is no node {brief(key)}{purpose}")
         return self._store.nodes[key]
@@ -102,7 +105,7 @@ class Graph(Builder):
     def __str__(self) -> str:
         # CPython grows `text` in place (3.11 only in a `for` loop), so it is not held twice as by
         # one join. The steps grow with it, which keeps the time linear where each step copies.
-        text, pieces, done = "", self._pieces(), 0
+        text, pieces, done = "", self.__pieces(), 0
         for piece in pieces:
             text += "".join([piece, *islice(pieces, done // 64)])
             done += done // 64 + 1
@@ -110,7 +113,7 @@ class Graph(Builder):
 
     def write(self, text_file: SupportsWrite[str], /) -> None:
         """Write the DOT piece by piece. If the graph is refused, nothing is written."""
-        for piece in self._pieces():
+        for piece in self.__pieces():
             text_file.write(piece)
 
     def render(
@@ -155,12 +158,8 @@ class Graph(Builder):
         import json
 
         text = self.render("json0", engine=engine, executable=executable, timeout=timeout)
-        # Graphviz leaves control characters raw, and repeats "name" if an attribute is called so.
-        layout = json.loads(
-            text.decode("utf-8", "replace"),
-            strict=False,
-            object_pairs_hook=lambda pairs: dict(reversed(pairs)),
-        )
+        source = text.decode("utf-8", "replace")  # Graphviz leaves control characters raw in it
+        layout = json.loads(source, strict=False, object_pairs_hook=_json_object)
         places = {item["name"]: item.get("pos") for item in layout.get("objects", ())}
         centres = {}
         for key in self:
@@ -183,7 +182,7 @@ class Graph(Builder):
         import tempfile
         import webbrowser
 
-        svg = self._picture("svg", engine, executable, timeout, is_moved=True)
+        svg = self.__picture("svg", engine, executable, timeout, is_moved=True)
         with tempfile.NamedTemporaryFile(prefix="graph-", suffix=".svg", delete=False) as file:
             file.write(svg)
         if not webbrowser.open(pathlib.Path(file.name).as_uri()):
@@ -196,12 +195,12 @@ class Graph(Builder):
         except GraphvizNotFound:
             return {"text/plain": str(self)}
 
-    def _pieces(self, engine: str = "dot", format: str = "dot") -> Iterator[str]:
+    def __pieces(self, engine: str = "dot", format: str = "dot") -> Iterator[str]:
         # With no name at all, Graphviz 2.43 shows its own, such as %3, on hover.
-        name = self._name or ('""' if format == "svg" else None)
-        header = f"{self._opening} {name} {{\n" if name else f"{self._opening} {{\n"
+        name = self.__name or ('""' if format == "svg" else None)
+        header = f"{self.__opening} {name} {{\n" if name else f"{self.__opening} {{\n"
         plan = Plan(self._store, engine, format)
-        return Document(plan, header, self._arrow, format in _PLAIN_LINK_FORMATS).pieces()
+        return Document(plan, header, self.__arrow, format in _PLAIN_LINK_FORMATS).pieces()
 
     def _chunks(
         self,
@@ -211,10 +210,10 @@ class Graph(Builder):
         timeout: float | None,
     ) -> Iterator[bytes]:
         if format in _SOURCE_FORMATS:
-            return map(str.encode, self._pieces(text_of(engine)))
-        return iter((self._picture(format, engine, executable, timeout),))
+            return map(str.encode, self.__pieces(text_of(engine)))
+        return iter((self.__picture(format, engine, executable, timeout),))
 
-    def _picture(
+    def __picture(
         self,
         format: str,
         engine: str,
@@ -225,7 +224,7 @@ class Graph(Builder):
         """What Graphviz draws. An SVG that `is_moved` elsewhere gets absolute paths of images."""
         family = text_of(format).lower().partition(":")[0]
         family = "svg" if family.startswith("svg") else family
-        source = b"".join(map(str.encode, self._pieces(text_of(engine), family)))
+        source = b"".join(map(str.encode, self.__pieces(text_of(engine), family)))
         picture, said = run_graphviz(source, format, engine, executable, timeout)
         if said:
             warn(f"Graphviz: {' '.join(said.splitlines())}")
@@ -235,6 +234,10 @@ class Graph(Builder):
         folders = unquoted(attrs["imagepath"]).split(os.pathsep) if "imagepath" in attrs else []
         if is_moved:
             folders = [os.path.abspath(folder) for folder in folders or [os.curdir]]
-        if folders:
-            picture = with_image_paths(picture, folders)
+        picture = with_image_paths(picture, folders or [""])
         return rescaled(picture) if "size" in attrs else picture
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Graphviz repeats a key, such as "name" or "objects", if an attribute is called so."""
+    return dict([*reversed(pairs), *(pair for pair in pairs if isinstance(pair[1], list))])

@@ -152,12 +152,12 @@ class Rule(Described):
 class Table(Described):
     """A label of rows of cells, with Graphviz's attributes for `<TABLE>`.
 
-    An entry of a row is a `Cell`, or just the content of one.
+    A row is a list or a `Rule`. An entry of a row is a `Cell`, or just the content of one.
     """
 
     __slots__ = ("rows", "attrs")
 
-    def __init__(self, rows: Iterable[Iterable[object] | Rule], /, **attrs: object) -> None:
+    def __init__(self, rows: Iterable[object], /, **attrs: object) -> None:
         self.rows: list[list[Any]] = []
         for row in rows if type(rows) is list else _entries(rows, "rows"):
             self.rows.append(row.copy() if type(row) is list else _entries(row, "row"))

@@ -129,7 +129,8 @@ class LabelSpeller:
     def _record(self, record: Record) -> Label:
         marks: list[Hashable] = []
         contents: list[Any] = []
-        for entry in record._flat or flattened(record.fields, [], 0):
+        flat = type(record) is Record and record._flat  # a subclass may have its own `fields`
+        for entry in flat or flattened(record.fields, [], 0):
             if entry is ListStart or entry is ListEnd:
                 marks.append(entry)
             elif type(entry) is str:

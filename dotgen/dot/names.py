@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .errors import GraphError
+from .errors import GraphError, UnhashableError
 from .escape import KEYWORDS, brief, clean, stored_text, text_of, token
 from .labels import COMPASS
 
@@ -38,7 +38,7 @@ def cluster_name(title: str, serial: int) -> str:
 
 def unhashable(key: object) -> GraphError:
     """The error for a key or a port that no dict can hold."""
-    return GraphError(
+    return UnhashableError(
         f"keys and ports must be hashable, as a tuple is and a list is not: {brief(key)}"
     )
 

@@ -8,7 +8,7 @@ from .escape import unquoted
 from .hover import drawn_text, tooltip_for
 from .links import is_shown_as_drawn
 from .markup import TEXT
-from .ranks import EXTREMES, RANK_KINDS, is_loose, is_true, ranks_by_frame
+from .ranks import EXTREMES, RANK_KINDS, is_loose, is_true, merged_ranks, ranks_by_frame
 from .shapes import may_be_record
 from .store import ROOT, Caption, Node, each_edge
 from .values import is_link
@@ -108,8 +108,10 @@ class Plan:
 
     def _needs_new_ranking(self) -> bool:
         """Whether dot's default ranking would spoil the picture."""
-        if self.store.clusters and self._has_records():
-            return True  # it can leave an edge between clusters flat, and then loses it
+        # It can leave an edge between clusters flat, and then loses it. But the new ranking does
+        # not hold a node to the first or last rank, so with one of those, records become tables.
+        if self.store.clusters and not self._extremes and self._has_records():
+            return True
         for frame, ranks in self.ranks.items():
             for _, nodes in ranks:
                 if any(self.store.scopes[node.scope].frame != frame for node in nodes):
@@ -119,7 +121,7 @@ class Plan:
     def _flat_nodes(self) -> set[Node]:
         """The ends of each edge that may lie within one rank."""
         store, root = self.store, self.attrs[ROOT]
-        if store.clusters and not is_true(root.get("newrank", "true")):
+        if store.clusters and not is_true(root.get("newrank", "0" if self._extremes else "1")):
             return set(store.nodes.values())
         flat: set[Node] = set()
         on_one_rank: list[bool] = []
@@ -133,7 +135,8 @@ class Plan:
         if not self._has_records():  # only they need to know
             return flat
 
-        ranked = {node: index for index, (_, nodes) in enumerate(self._all_ranks) for node in nodes}
+        rows = merged_ranks(store, [("same", nodes) for _, nodes in self._all_ranks])  # all frames
+        ranked = {node: index for index, (_, nodes) in enumerate(rows) for node in nodes}
         extreme = {node: EXTREMES[kind] for node, kind in self._extremes.items()}
         common = store.scopes[ROOT].edge_defaults
         for tail, head, _, packed, _, _ in each_edge(self.edges):

@@ -30,7 +30,7 @@ def ranks_by_frame(store: Store) -> dict[int, Ranks]:
             raise GraphError(f"node {brief(store.key_of(outsider))} {problem}")
         # Naming an outsider within the cluster would move it there.
         found.setdefault(ROOT if outsider else frame, []).append((kind, nodes))
-    return {frame: _merged(store, ranks) for frame, ranks in found.items()}
+    return {frame: merged_ranks(store, ranks) for frame, ranks in found.items()}
 
 
 def _group_ranks(store: Store) -> list[Rank]:
@@ -52,7 +52,7 @@ def _group_ranks(store: Store) -> list[Rank]:
     return [rank for rank in ranks.values() if rank[1]]
 
 
-def _merged(store: Store, ranks: Ranks) -> Ranks:
+def merged_ranks(store: Store, ranks: Ranks) -> Ranks:
     """Join the ranks that share a node or an end of the graph. Graphviz can crash on overlaps."""
     leaders: dict[object, object] = {}
 

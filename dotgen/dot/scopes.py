@@ -28,13 +28,13 @@ _blank = object.__new__  # in half the time of a call of __init__
 
 
 class Builder:
-    """Adds to one scope of a graph."""
+    """Adds to one scope of a graph. Everyday names are mangled, to leave them to subclasses."""
 
-    _element: str  # "graph", "cluster" or "group"
+    _dot_element: str  # "graph", "cluster" or "group"
 
     def __init__(self, store: Store, index: int, implicit_nodes: bool, /) -> None:
         self._store = store
-        self._index = index
+        self.__index = index
         self._scope = store.scopes[index]
         self._implicit_nodes = implicit_nodes
         self._node_speller = store.spellers["node"]
@@ -55,14 +55,14 @@ class Builder:
             raise unhashable(key) from None
         if is_new:
             node = _blank(Node)
-            node.name, node.scope = store.name_for(key), self._index
+            node.name, node.scope = store.name_for(key), self.__index
             store.nodes[key] = node
             self._scope.members.append(node)
         elif (node := store.nodes[key]) in store.undeclared:
-            store.declare(node, self._index)
+            store.declare(node, self.__index)
         else:
             advice = "; use update_node to change it"
-            if node.scope != self._index:
+            if node.scope != self.__index:
                 advice += ". To put it in another scope, add it only there"
             raise GraphError(f"node {brief(key)} already exists{advice}")
         node.form, node.attrs = form, packed
@@ -87,16 +87,16 @@ class Builder:
                 ports = (start.name, start.compass, end.name, end.compass)
                 ports = store.edge_ports.setdefault(ports, ports)
             store.edges.extend(
-                (store.nodes[tail], store.nodes[head], label, packed, ports, self._index)
+                (store.nodes[tail], store.nodes[head], label, packed, ports, self.__index)
             )
             return
         except TypeError:
             raise unhashable((tail, head)) from None
         except KeyError:  # an end is new, or is a cluster
             pass
-        self._check_end(tail)
-        self._check_end(head)
-        store.edges.extend((self._end(tail), self._end(head), label, packed, ports, self._index))
+        self.__check_end(tail)
+        self.__check_end(head)
+        store.edges.extend((self.__end(tail), self.__end(head), label, packed, ports, self.__index))
 
     def edges(self, pairs: Iterable[Iterable[Hashable]], /, **attrs: object) -> None:
         """Add an edge for each (tail, head), all with the same attributes, or else add none."""
@@ -106,7 +106,7 @@ class Builder:
             if len(ends) != 2:
                 raise GraphError(f"edges takes pairs of (tail, head), not {brief(pair)}")
             for end in ends:
-                self._check_end(end.key if isinstance(end, Port) else end, is_slip_reported=False)
+                self.__check_end(end.key if isinstance(end, Port) else end, is_slip_reported=False)
             checked.append(ends)
         for tail, head in checked:
             self.edge(tail, head, **attrs)
@@ -117,16 +117,16 @@ class Builder:
         for key in keys:
             if _is_many(key) and not any(key is known for known in self._store.nodes):
                 raise GraphError(f"rank takes one key for each argument: write rank(*{brief(key)})")
-            if isinstance(key, Builder):
+            if isinstance(key, (Cluster, Group)) and key not in self._store.nodes:
                 raise GraphError(f"{brief(key)} cannot be the key of a node")
-            self._check_end(key)
+            self.__check_end(key)
         if keys:
-            self._store.ranks.append((word, [self._end(key) for key in keys], self._index))
+            self._store.ranks.append((word, [self.__end(key) for key in keys], self.__index))
 
     def cluster(self, label: object = None, **attrs: object) -> Cluster:
         """Add a box with a title, and return it so that anything can be put inside."""
         store = self._store
-        scope = self._inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
+        scope = self.__inner_scope(store.spellers["cluster"].merged({}, {"label": label, **attrs}))
         index, serial = len(store.scopes) - 1, len(store.clusters) // 2 + 1  # two entries each
         scope.frame, title = index, drawn_text(scope.attrs.get("label", ""))
         scope.border = Border(store.unique_name(cluster_name(title, serial)), TEXT, None, (), index)
@@ -136,12 +136,12 @@ class Builder:
 
     def group(self, **attrs: object) -> Group:
         """Add a subgraph with no frame, as a scope for defaults or for `rank="same"`."""
-        self._inner_scope(self._store.spellers["group"].merged({}, attrs))
+        self.__inner_scope(self._store.spellers["group"].merged({}, attrs))
         return Group(self._store, len(self._store.scopes) - 1, self._implicit_nodes)
 
     def attrs(self, /, **attrs: object) -> None:
         """Set attributes of this graph, cluster or group. A later call overrides; None removes."""
-        self._scope.attrs = self._store.spellers[self._element].merged(self._scope.attrs, attrs)
+        self._scope.attrs = self._store.spellers[self._dot_element].merged(self._scope.attrs, attrs)
 
     def node_defaults(self, /, **attrs: object) -> None:
         """Set attributes for all nodes in here, added before or after this call."""
@@ -161,15 +161,15 @@ class Builder:
             return old
         return None if given[-1] is None else self._store.labels.prepare(given[-1])
 
-    def _inner_scope(self, attrs: Attrs) -> Scope:
+    def __inner_scope(self, attrs: Attrs) -> Scope:
         if self._scope.depth == MAX_DEPTH:
             raise GraphError(f"Graphviz cannot read subgraphs nested more than {MAX_DEPTH:,} deep")
-        scope = Scope(self._index, self._scope.depth + 1, self._scope.frame, attrs)
+        scope = Scope(self.__index, self._scope.depth + 1, self._scope.frame, attrs)
         self._scope.members.append(len(self._store.scopes))
         self._store.scopes.append(scope)
         return scope
 
-    def _check_end(self, key: Hashable, is_slip_reported: bool = True) -> None:
+    def __check_end(self, key: Hashable, is_slip_reported: bool = True) -> None:
         """Called for all ends before any is created, so that a bad one leaves nothing behind."""
         store = self._store
         try:
@@ -177,7 +177,7 @@ class Builder:
                 return
         except TypeError:
             raise unhashable(key) from None
-        if isinstance(key, Builder):
+        if isinstance(key, (Cluster, Group)):
             if not isinstance(key, Cluster) or key._border not in store.clusters:
                 raise GraphError(f"{brief(key)} is not a node or a Cluster of this graph")
             return
@@ -185,17 +185,17 @@ class Builder:
         if self._implicit_nodes and (is_slip_reported or store.check):
             report_port(store, key)
 
-    def _end(self, key: Hashable) -> Node:
+    def __end(self, key: Hashable) -> Node:
         if isinstance(key, Cluster) and key._border and key not in self._store.nodes:
             self._store.joined.add(key._border)
             return key._border
-        return self._store.mention(key, self._index if self._implicit_nodes else AWAITED)
+        return self._store.mention(key, self.__index if self._implicit_nodes else AWAITED)
 
 
 class Cluster(Builder):
     """A box round some nodes, made by `cluster`. It can be an edge's end, `lhead` or `ltail`."""
 
-    _element = "cluster"
+    _dot_element = "cluster"
 
     @property
     def _border(self) -> Border | None:
@@ -214,7 +214,7 @@ class Cluster(Builder):
 class Group(Builder):
     """A subgraph with no frame, made by `group`: a scope for defaults, and for `rank="same"`."""
 
-    _element = "group"
+    _dot_element = "group"
 
     def __enter__(self) -> Group:
         return self

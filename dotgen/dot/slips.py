@@ -58,7 +58,7 @@ def value_slip(element: str, name: str, given: object) -> str | None:
         return None
     if name.endswith("color") and type(given) is int and given not in _SCHEME_COLORS:
         return f'{name}={brief(given)} is not a Graphviz colour; write it as "#rrggbb"'
-    value = value_text(name, given) if isinstance(given, (str, list, tuple)) else ""
+    value = value_text(name, given) if isinstance(given, (str, int, float, list, tuple)) else ""
     if name in TAKE_NUMBERS:
         value = "".join(takewhile(str.isalpha, value.rpartition(":")[2]))
     if not value:  # "" asks for the default
@@ -75,7 +75,7 @@ def value_slip(element: str, name: str, given: object) -> str | None:
         wrong = [] if value in choices else [value]
     elif name in CASELESS_CHOICES:
         choices = CASELESS_CHOICES[name]
-        is_truth_value = "true" in choices and value.isdigit()
+        is_truth_value = "true" in choices and value[0].isdigit()
         wrong = [] if value.lower() in choices or is_truth_value else [value]
     elif name in INITIAL_CHOICES:
         choices = INITIAL_CHOICES[name]

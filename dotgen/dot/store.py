@@ -173,6 +173,11 @@ class Store:
         self.edges = [slot for edge in edges for slot in edge]
         ranks = ((k, [n for n in nodes if n.scope != REMOVED], s) for k, nodes, s in self.ranks)
         self.ranks = [rank for rank in ranks if rank[1]]
+        named = {end for edge in self.each_edge() for end in edge[:2]}
+        named.update(node for _, nodes, _ in self.ranks for node in nodes)
+        for node, key in [*self.undeclared.items()]:
+            if node.scope == AWAITED and node not in named:  # nothing waits for it any more
+                self.remove(key)
         self.guests = [guest for guest in self.guests if guest[0].scope != REMOVED]
         self.needs_sweep = False
 

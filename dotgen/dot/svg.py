@@ -26,10 +26,8 @@ def rescaled(svg: bytes) -> bytes:
 
 
 def with_image_paths(svg: bytes, folders: list[str]) -> bytes:
-    """Graphviz finds an image in one of the folders of `imagepath`, but links to its bare name."""
-    import html
+    """Graphviz links to an image by its name as typed: not as a URL, nor where it found it."""
     import re
-    from urllib.parse import quote as url_quote
 
     def link(found: re.Match[bytes]) -> bytes:
         name = found[2].decode("utf-8", "replace")
@@ -37,7 +35,9 @@ def with_image_paths(svg: bytes, folders: list[str]) -> bytes:
         path = next(filter(os.path.isfile, paths), None)
         if path is None:
             return found[0]
-        return found[1] + html.escape(url_quote(path.replace(os.sep, "/"), safe="/:&")).encode()
+        url = os.fsencode(path.replace(os.sep, "/"))
+        url = re.sub(rb'[\0-\37%#?\\"<>]', lambda sign: b"%%%02X" % ord(sign[0]), url)
+        return found[1] + url.replace(b"&", b"&amp;")
 
     return re.sub(rb'(<image xlink:href=")([^"]*)', link, svg)
 

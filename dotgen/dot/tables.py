@@ -99,10 +99,7 @@ class HtmlSpeller:
             return f"<IMG{self._attributes('image', attrs, '')}/>"
         if isinstance(content, Described):
             raise GraphError(f"a cell cannot hold a {type(content).__name__}")
-        has_text = isinstance(content, list) and any(isinstance(run, str) for run in content)
-        if isinstance(content, (list, tuple)) and (
-            has_text or holds_label(content) or content == []
-        ):
+        if isinstance(content, (list, tuple)) and (holds_label(content) or _is_prose(content)):
             return self._runs(content)
         return _html_lines(plain_text(content, "a cell"))
 
@@ -232,6 +229,13 @@ def as_cell(entry: object) -> Cell:
     if isinstance(entry, Cell):
         return entry
     return Cell(str(entry) if isinstance(entry, list) and not holds_label(entry) else entry)
+
+
+def _is_prose(items: Sequence[object]) -> bool:
+    """Whether plain values are runs, as ["n = ", 5] is, and not a shape such as ["batch", 768]."""
+    texts = [item for item in items if isinstance(item, str)]
+    is_shape = len(texts) < len(items) and all(t.isidentifier() or t == "?" for t in texts)
+    return isinstance(items, list) and not is_shape
 
 
 def _aligned(attrs: dict[str, object], content: object) -> dict[str, object]:

@@ -57,15 +57,17 @@ def _port_meant(store: Store, key: Hashable, any_port: bool = False) -> str | No
     if not isinstance(key, str) or ":" not in key:
         return None
     name, *rest = key.split(":")
-    node = store.nodes.get(name)
-    if node is None or len(rest) > 2:
+    is_number = name not in store.nodes and name.isdecimal() and len(name) < 100
+    host = int(name) if is_number else name
+    if host not in store.nodes or len(rest) > 2:
         return None
-    ports = node.form.ports
+    ports = {str(port): port for port in store.nodes[host].form.ports if port is not None}
     has_compass = rest[-1] in COMPASS and (len(rest) == 2 or rest[0] not in ports)
     compass = [f"compass={rest.pop()!r}"] if has_compass else []
-    if len(rest) > 1 or (rest and rest[0] not in ports and not (any_port and len(ports) > 1)):
+    if len(rest) > 1 or (rest and rest[0] not in ports and not (any_port and ports)):
         return None
-    return f"Port({', '.join([*map(repr, [name, *rest]), *compass])})"
+    arguments = [host, *(ports.get(port, port) for port in rest)]
+    return f"Port({', '.join([*map(repr, arguments), *compass])})"
 
 
 def _no_port(store: Store, edge: str, node: Node, port: Hashable) -> GraphError:

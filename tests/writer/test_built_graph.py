@@ -63,6 +63,30 @@ def test_a_node_added_again_has_its_name_and_none_of_its_edges():
     assert str(g) == "digraph {\n  b\n  \"('a',)\"\n}\n"
 
 
+def test_removing_a_node_forgets_the_end_that_only_its_edge_awaited():
+    g = Graph()
+    g.node("a")
+    g.edge("a", "never added")
+    g.remove_node("a")
+    assert str(g) == str(Graph())
+
+
+def test_a_subclass_may_use_everyday_private_names():
+    class Mine(Graph):
+        def __init__(self):
+            super().__init__("name", implicit_nodes=True)
+            self._name = self._index = self._end = self._element = self._arrow = "mine"
+            self._opening = self._pieces = self._existing = "mine"
+
+    mine, plain = Mine(), Graph("name", implicit_nodes=True)
+    for g in mine, plain:
+        g.attrs(rankdir="LR")
+        g.edge("a", "b")
+        g.update_node("a", color="red")
+    assert type(mine.copy()) is Mine
+    assert str(mine.copy()) == str(plain)
+
+
 @pytest.mark.parametrize("call", [Graph.remove_node, Graph.name_of])
 def test_an_unknown_key_is_refused(call):
     with pytest.raises(GraphError, match="there is no node 'a'"):
@@ -129,7 +153,7 @@ def test_names_are_made_from_the_text():
 def test_positions_are_centres_in_points_with_y_up(dot):
     top, bottom = object(), ("a", frozenset())
     g = Graph()
-    g.attrs(size="0.1,0.1", dpi=300)
+    g.attrs(size="0.1,0.1", dpi=300, objects="a key of Graphviz's JSON")
     g.cluster("box", margin=0, label_=None).node(top, "", name="other")
     g.node(bottom, "")
     g.edge(top, bottom)

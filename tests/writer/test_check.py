@@ -34,6 +34,8 @@ SLIPS = [
     (lambda g: g.attrs(overlap="flase"), "'false'"),
     (lambda g: g.attrs(overlap="prsm1000"), "'prism'"),
     (lambda g: g.attrs(ratio="Fill"), "'fill'"),
+    (lambda g: g.edge("a", "b", dir=False), "back, both, forward, none"),
+    (lambda g: g.attrs(rankdir=1), "BT, LR, RL, TB"),
     (lambda g: g.attrs(mode="majr"), "'major'"),
     (lambda g: g.attrs(packmode="arry_c4"), "'array'"),
     (lambda g: g.attrs(layout="Neato"), "'neato'"),
@@ -122,6 +124,16 @@ def test_a_port_spelled_as_in_dot(end, meant):
     with pytest.warns(UserWarning, match=re.escape(meant)):
         implicit.edge(end, "s")
     implicit.edge("s:0", "s")  # no such port, so only a name with a colon
+
+
+@pytest.mark.parametrize(
+    ("key", "port", "meant"), [("a", 0, "Port('a', 0)"), (1, "p", "Port(1, 'p')")]
+)
+def test_a_key_or_port_that_is_a_number_spelled_as_in_dot(key, port, meant):
+    g = Graph(implicit_nodes=True)
+    g.node(key, Record(Field("x", port=port)))
+    with pytest.warns(UserWarning, match=re.escape(meant)):
+        g.edge(f"{key}:{port}", key)
 
 
 @pytest.mark.parametrize("is_node_first", [True, False])

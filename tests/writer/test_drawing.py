@@ -100,12 +100,20 @@ def test_a_cell_spans_an_empty_row(drawn, between):
     assert x["c"] == pytest.approx(x["a"], abs=2)
 
 
-@pytest.mark.parametrize("name", ["icon.png", "é [1] 'x'.png", "back\\slash.png"])
+@pytest.mark.parametrize(
+    ("name", "link"),
+    [
+        ("icon.png", "icon.png"),
+        ("é [1] 'x'.png", "é [1] 'x'.png"),
+        ("back\\slash.png", "back%5Cslash.png"),
+        ("#1 100%?.png", "%231 100%25%3F.png"),
+    ],
+)
 @pytest.mark.parametrize("place", [lambda image: image, lambda image: Table([[image, "x"]])])
-def test_an_image_in_a_label(dot, tmp_path, name, place):
+def test_an_image_in_a_label(dot, tmp_path, name, link, place):
     icon = write_icon(tmp_path / name)
     svg = with_label(place(Image(icon, scale=True))).render().decode()
-    assert re.findall('<image xlink:href="([^"]*)', svg) == [str(icon)]
+    assert re.findall('<image xlink:href="([^"]*)', svg) == [f"{tmp_path.as_posix()}/{link}"]
 
 
 @pytest.mark.parametrize("in_cell", [False, True])

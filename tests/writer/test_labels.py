@@ -103,8 +103,9 @@ def test_an_attribute_of_a_cell_is_spelled_alike_under_either_name(name):
 
 @pytest.mark.parametrize("label", [Record(Field("a", port=[1])), Table([[Cell("a", port=[1])]])])
 def test_a_port_must_be_hashable(label):
-    with pytest.raises(GraphError, match=r"must be hashable.*\[1\]"):
+    with pytest.raises(GraphError, match=r"must be hashable.*\[1\]") as caught:
         Graph().node("a", label)
+    assert isinstance(caught.value, TypeError)
 
 
 def test_equal_values_under_other_names_keep_their_names():
@@ -221,6 +222,23 @@ def test_a_list_is_data_unless_it_is_runs(drawn):
     g.node("a", Table([[[8, 16], ["a", "b"], Cell([8, 16]), Cell(["a", "b"])]]))
     assert drawn(g).nodes[0].lines[:3] == ["[8, 16]", "['a', 'b']", "[8, 16]"]
     assert "<TD>ab</TD>" in str(g)
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [(["batch", 3], "['batch', 3]"), (["?", 3], "['?', 3]"), (["n = ", 5], "n = 5")],
+)
+def test_a_shape_with_named_sizes_is_not_runs(drawn, content, text):
+    g = Graph()
+    g.node("a", Table([[Cell(content)]]))
+    assert drawn(g).nodes[0].lines == [text]
+
+
+def test_a_subclass_of_record_may_work_out_its_fields():
+    class Numbered(Record):
+        fields = property(lambda self: ["1", "2"], lambda self, given: None)
+
+    assert dot_of(Numbered("unused")) == dot_of(Record("1", "2"))
 
 
 @pytest.mark.parametrize("bold", [False, True])

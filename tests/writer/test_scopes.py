@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import oracle
-from dotgen import Graph, GraphError, Port, Record
+from dotgen import Graph, GraphError, Port, Raw, Record
 from writer_support import cluster_boxes, inside, laid_out
 
 
@@ -130,11 +130,28 @@ def test_a_node_may_have_the_name_of_a_cluster(dot):
     assert drawn == ["a", "after", "b", "before"]
 
 
-def test_lhead_takes_a_cluster_by_its_number(drawn):
+@pytest.mark.parametrize("name", ["cluster_1", Raw("cluster_1")])
+@pytest.mark.parametrize("given", ["before the cluster", "after it", "as a default"])
+def test_lhead_takes_a_cluster_by_its_number(drawn, name, given):
     g = Graph(implicit_nodes=True)
+    if given == "as a default":
+        g.edge_defaults(lhead=name)
+    if given != "after it":
+        g.edge("b", "a", lhead=name if given == "before the cluster" else None)
     g.cluster("titled").node("a")
-    g.edge("b", "a", lhead="cluster_1")
+    if given == "after it":
+        g.edge("b", "a", lhead=name)
     assert drawn(g).edges[0].path[-1][1] < cluster_boxes(g)[0][1]
+
+
+def test_a_graph_or_a_cluster_can_be_a_key(dot):
+    g, other = Graph(implicit_nodes=True), Graph()
+    box = g.cluster()
+    box.node(box, "its own title")
+    g.edges([("a", other), ("a", box)])
+    g.rank(box, other)
+    at = g.positions()
+    assert at[box][1] == at[other][1] < at["a"][1]
 
 
 @pytest.mark.parametrize(
@@ -226,3 +243,24 @@ def test_an_edge_into_the_first_rank_loses_no_other_edge_of_a_record(drawn):
     g.rank("s", kind="source")
     g.edges([("a", "s"), ("a", "r")])
     assert len(drawn(g).edges) == 2
+
+
+def test_a_record_in_a_cluster_leaves_the_last_rank_last(drawn):
+    g = Graph(implicit_nodes=True)
+    g.edges(["xy", "yz", "xe"])
+    g.rank("e", kind="sink")
+    g.cluster("c").node("q", Record(1))
+    assert len(drawn(g).edges) == 3
+    at = g.positions()
+    assert at["e"][1] < at["z"][1]
+
+
+def test_ranks_joined_across_a_border_lose_no_edge_of_a_record(drawn):
+    g = Graph(implicit_nodes=True)
+    box = g.cluster()
+    box.node("a")
+    box.node("b", Record("b"))
+    box.rank("a", "b")
+    g.rank("a", "x")
+    g.edge("b", "x")
+    assert len(drawn(g).edges) == 1
