@@ -62,7 +62,7 @@ class Graph(Builder):
 
     def __contains__(self, key: Hashable) -> bool:
         """Whether there is such a node. An edge's end counts only with `implicit_nodes`."""
-        node = self._store.nodes.get(key)
+        node = self._store.find(key)
         return node is not None and node.scope != AWAITED
 
     def __iter__(self) -> Iterator[Hashable]:
@@ -80,7 +80,7 @@ class Graph(Builder):
 
     def remove_node(self, key: Hashable, /) -> None:
         """Remove a node, with its edges and its place in ranks."""
-        if key not in self._store.nodes:
+        if not self._store.find(key):
             raise GraphError(f"there is no node {brief(key)} to remove")
         self._store.remove(key)
 

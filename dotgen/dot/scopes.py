@@ -172,11 +172,8 @@ class Builder:
     def __check_end(self, key: Hashable, is_slip_reported: bool = True) -> None:
         """Called for all ends before any is created, so that a bad one leaves nothing behind."""
         store = self._store
-        try:
-            if key in store.nodes:
-                return
-        except TypeError:
-            raise unhashable(key) from None
+        if store.find(key):
+            return
         if isinstance(key, (Cluster, Group)):
             if not isinstance(key, Cluster) or key._border not in store.clusters:
                 raise GraphError(f"{brief(key)} is not a node or a Cluster of this graph")

@@ -10,7 +10,7 @@ from .errors import GraphError
 from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token, unquoted
 from .labels import Port
 from .markup import TEXT, LabelSpeller
-from .names import MAX_NAME, readable_name
+from .names import MAX_NAME, readable_name, unhashable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +107,13 @@ class Store:
         while inner > outer > ROOT:  # a scope is made after the one round it
             inner = self.scopes[inner].parent
         return outer in (inner, ROOT)
+
+    def find(self, key: Hashable) -> Node | None:
+        """The node with this key, even one that is AWAITED."""
+        try:
+            return self.nodes.get(key)
+        except TypeError:
+            raise unhashable(key) from None
 
     def key_of(self, node: Node) -> Hashable:
         """For an error message, as it takes a search."""

@@ -87,6 +87,15 @@ def test_a_subclass_may_use_everyday_private_names():
     assert str(mine.copy()) == str(plain)
 
 
+@pytest.mark.parametrize(
+    "call", [Graph.node, Graph.update_node, Graph.remove_node, Graph.name_of, Graph.__contains__]
+)
+def test_a_key_must_be_hashable(call):
+    with pytest.raises(GraphError, match=r"must be hashable.*\[1\]") as caught:
+        call(Graph(), [1])
+    assert isinstance(caught.value, TypeError)
+
+
 @pytest.mark.parametrize("call", [Graph.remove_node, Graph.name_of])
 def test_an_unknown_key_is_refused(call):
     with pytest.raises(GraphError, match="there is no node 'a'"):
