@@ -152,7 +152,7 @@ class LabelSpeller:
         except TypeError:  # there is a Text among them
             if any(isinstance(text, Text) and is_styled(text) for text in texts):
                 form = Form("ruled", form.ports, outline, form.template)
-                record_as_table(form, texts, across=True)
+                record_as_table(form, texts, across=True, check=self._html.check)
         record_token(form, texts)  # refuses a bad one now, and not halfway through the output
         return form, texts
 
@@ -182,11 +182,11 @@ def are_plain_fields(records: Iterable[tuple[Any, ...]]) -> bool:
     return are_ordinary([spaced]) and not any(odd in spaced for odd in ("  ", *"{|}<>"))
 
 
-def record_as_table(form: Form, texts: Iterable[object], across: bool) -> str:
+def record_as_table(form: Form, texts: Iterable[object], across: bool, check: bool | None) -> str:
     """The same fields and ports as an HTML label, for a box to be drawn round."""
     rest = iter(texts)
     flat = (m if m in (ListStart, ListEnd) else Field(next(rest), port=m) for m in form.outline)
-    return html_string(HtmlSpeller(check=False).table(_ruled(nested(flat), across), 0))
+    return html_string(HtmlSpeller(check).table(_ruled(nested(flat), across), 0))
 
 
 def _needs_table(cell: Cell) -> bool:

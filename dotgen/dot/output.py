@@ -120,7 +120,7 @@ class Document:
         if label is None:
             return f"{indent}{node.name}{_brackets(rest)}\n"
         if spelling == "ruled":
-            dot = record_as_table(form, label, self._plan.fields_run_across)
+            dot = record_as_table(form, label, self._plan.fields_run_across, check=False)
         else:
             dot = record_token(form, label) if spelling == "record" else label_token(form, label)
         rest += node_tooltip(node, dot, defaults)

@@ -12,7 +12,7 @@ from .ranks import EXTREMES, RANK_KINDS, is_loose, is_true, merged_ranks, ranks_
 from .shapes import may_be_record
 from .store import ROOT, Caption, Node, each_edge
 from .values import is_link
-from .verify import check_ends, check_ports
+from .verify import check_ends, check_ports, report_lost_ranks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,8 +53,10 @@ class Plan:
         self.fields_run_across = root.get("rankdir") not in ("LR", "RL")
         if not self._edge_names.isdisjoint(("lhead", "ltail")):
             root.setdefault("compound", "true")
-        if self._needs_new_ranking():
-            root.setdefault("newrank", "true")
+        if "newrank" not in root and self._needs_new_ranking():
+            root["newrank"] = "true"
+            if engine == "dot":
+                report_lost_ranks(store, self.ranks.get(ROOT, []), self.edges)
         self.flat = self._flat_nodes()
         if format == "svg":
             # Graphviz scales an SVG drawing by dpi but not its viewBox, which then cuts it off.

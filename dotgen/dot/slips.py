@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_TAGS = ("table", "cell")
+_TAGS = ("table", "cell", "font")
 # Too many ordinary words are one letter away from a short name, as `code` is from `mode`.
 _SHORTEST_MISSPELLED = 5
 _SHORTEST_TRANSPOSED = 4

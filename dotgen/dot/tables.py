@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
 _BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for align in LINE_ENDS}
 # The attributes that need no second look. Each is kept only while short, so they fit in a tag.
-_CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], "point-size", "face"}
+_CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], *ATTRIBUTES["font"]}
 _CACHED -= {"href", "tooltip", "title"}
 _LONGEST_CACHED = 100
 _ANY_TEXT = {"bgcolor", "color", "href", "id", "target", "title", "tooltip"}  # have no choices
@@ -141,7 +141,7 @@ class HtmlSpeller:
             if name == "port":
                 return self._port(value)
             text = "" if value is None else html_attribute(name, value)
-            if text and self.check is not False and element in ("table", "cell"):
+            if text and self.check is not False and element != "image":
                 slip = name_slip(element, name, self.check) or value_slip(element, name, value)
                 if slip:
                     report(slip, self.check)

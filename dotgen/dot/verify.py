@@ -1,17 +1,20 @@
-"""The checks that take the whole graph: that each end and port of an edge is there."""
+"""The checks that take the whole graph, such as that each end and port of an edge is there."""
 
 from __future__ import annotations
 
 from .errors import GraphError
 from .escape import brief
 from .labels import COMPASS
+from .ranks import EXTREMES
 from .slips import report, suggestion
-from .store import AWAITED, Border
+from .store import AWAITED, Border, each_edge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable
+    from typing import Any
 
+    from .ranks import Ranks
     from .store import Node, Store
 
 
@@ -43,6 +46,22 @@ def check_ports(store: Store) -> None:
 def edge_title(store: Store, tail: Node, head: Node) -> str:
     """An edge, as an error message names it."""
     return f"edge {brief(store.key_of(tail))} -> {brief(store.key_of(head))}"
+
+
+def report_lost_ranks(store: Store, ranks: Ranks, edges: list[Any]) -> None:
+    """With `newrank`, only an edge keeps a node from passing the first or the last rank."""
+    ranked = {node for _, nodes in ranks for node in nodes}
+    for side, nodes in ((EXTREMES[kind], nodes) for kind, nodes in ranks if kind in EXTREMES):
+        held = ranked.union(edge[1 if side == "first" else 0] for edge in each_edge(edges))
+        key = next((key for key, node in store.nodes.items() if node not in held), None)
+        if key is not None:
+            anchor = store.key_of(nodes[0])
+            ends = (anchor, key) if side == "first" else (key, anchor)
+            report(
+                f"node {brief(key)} may pass the {side} rank, as a rank crosses a cluster's "
+                f"border; add edge({', '.join(map(brief, ends))}, style='invis')",
+                store.check,
+            )
 
 
 def report_port(store: Store, key: Hashable) -> None:

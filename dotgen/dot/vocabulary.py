@@ -47,6 +47,7 @@ ATTRIBUTES = {
         weight xlabel xlp"""),
     "table": _TAG | _words("cellborder columns rows"),
     "cell": _TAG | _words("balign colspan rowspan"),
+    "font": _words("color face point-size"),
 }
 
 _BOOLEAN = _words("true false yes no")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dotgen import Cell, Field, Graph, GraphError, Raw, Record, Table
+from dotgen import Cell, Field, Graph, GraphError, Raw, Record, Table, Text
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,6 +42,9 @@ SLIPS = [
     (lambda g: g.attrs(smoothing="sprng"), "'spring'"),
     (lambda g: g.node("a", fontcolor=0xFF0000), "#rrggbb"),
     (lambda g: g.node("a", Table([["x"]], bgcolor=0)), "#rrggbb"),
+    (lambda g: g.node("a", Text("x", color=0xFF0000)), "#rrggbb"),
+    (lambda g: g.node("a", Record(Text("x", color=0xFF0000))), "#rrggbb"),
+    (lambda g: g.edge("a", "b", ["x", Text("y", color=0)]), "#rrggbb"),
     (lambda g: g.node("a", Table([["x"]], style="filled")), "table style; use one of dashed"),
     (lambda g: g.node("a", Table([[Cell("x", colspann=2)]])), "'colspan'"),
     (lambda g: g.node("a", Table([["x"]], valign="center")), "bottom, middle, top"),

@@ -215,6 +215,7 @@ def test_a_ranked_group_takes_in_the_scopes_inside_it(drawn):
     assert len({y for _, y in g.positions().values()}) == 1
 
 
+@pytest.mark.filterwarnings("ignore:node .* may pass the")
 def test_first_and_last_ranks_lose_no_label_and_no_edge(dot):
     rng = random.Random(0)
     for _ in range(60):
@@ -226,6 +227,50 @@ def test_first_and_last_ranks_lose_no_label_and_no_edge(dot):
         for _ in range(4):
             g.edge(*rng.sample("abcde", 2), "label", constraint=rng.random() < 0.7)
         assert ["".join(e.lines).strip() for e in oracle.parse(g.render()).edges] == ["label"] * 4
+
+
+def short_branch(kind, check=None):
+    """The node "e" is put on the first or last rank, beside a rank across a cluster's border."""
+    g = Graph(implicit_nodes=True, check=check)
+    g.cluster().node("b")
+    pairs = ["ab", "bc", "cd", "ax", "ae"]
+    g.edges(pairs if kind in ("max", "sink") else [pair[::-1] for pair in pairs])
+    g.rank("b", "x")
+    g.rank("e", kind=kind)
+    return g
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("kind", "tail", "head"),
+    [("min", "e", "d"), ("source", "e", "d"), ("max", "d", "e"), ("sink", "d", "e")],
+)
+def test_a_rank_that_newrank_undoes_is_reported_with_its_cure(dot, kind, tail, head):
+    g = short_branch(kind)
+    with pytest.warns(UserWarning, match=rf"edge\('{tail}', '{head}', style='invis'\)") as caught:
+        at = g.positions()
+    assert [warning.filename for warning in caught] == [__file__]
+    assert at[tail][1] < at[head][1]
+    assert len(g.positions(engine="neato")) == 6  # which has no ranks to lose
+    g.edge(tail, head, style="invis")
+    at = g.positions()
+    assert at[tail][1] > at[head][1]
+    assert at["b"][1] == at["x"][1]
+    assert "newrank=true" in str(short_branch(kind, check=False))
+    with pytest.raises(GraphError, match="node 'd' may pass"):
+        str(short_branch(kind, check=True))
+
+
+def test_an_invisible_edge_holds_a_first_rank_that_a_cluster_passes(dot):
+    g = Graph(implicit_nodes=True)
+    g.cluster().node("a")
+    g.edges(["ab", "bc", "ec"])
+    g.rank("e", kind="min")
+    at = g.positions()
+    assert at["e"][1] < at["a"][1]
+    g.edge("e", "a", style="invis")
+    at = g.positions()
+    assert at["e"][1] > at["a"][1]
 
 
 def test_a_labelled_edge_within_the_sink_rank_is_drawn(drawn):
