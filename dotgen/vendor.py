@@ -11,13 +11,11 @@ Exit status: 0 on success, 1 if the copy is refused or differs, 2 for wrong usag
 from __future__ import annotations
 
 import argparse
-import ast
 import hashlib
 import importlib.metadata
 import importlib.resources
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -25,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from . import __version__
+from .common.amalgamate import amalgamate
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE.parent  # of a checkout, or else a folder of installed packages
@@ -132,88 +131,15 @@ def folder_files(writer_only: bool) -> Files:
 
 
 def single_file() -> bytes:
-    """The writer's modules in one, each after those that it imports, with the imports on top."""
+    """Return the writer as one module, below any licence."""
     sources = {name: data for name, data in writer_files().items() if name.endswith(".py")}
     modules = {name.removesuffix(".py"): data.decode() for name, data in sources.items()}
-    imports: set[str] = set()
-    type_imports: dict[str, set[str]] = {}
-    defined: dict[str, str] = {}
-    sections = []
-    for name in import_order(modules):
-        tree = ast.parse(modules[name])
-        body = strip_imports(modules[name], tree, imports, type_imports)
-        for symbol in top_level_names(tree.body):
-            if defined.setdefault(symbol, name) != name:
-                raise Refused(f"{defined[symbol]}.py and {name}.py both define {symbol}")
-        if name == "__init__":
-            exports = body
-        else:
-            about = (ast.get_docstring(tree) or "").splitlines()
-            title = "\n".join(f"# {line}".rstrip() for line in (f"{name} ".ljust(98, "-"), *about))
-            sections.append(f"{title}\n\n\n{body}")
-    typed = [f"    from {m} import {', '.join(sorted(n))}" for m, n in sorted(type_imports.items())]
-    head = [
-        '"""Write Graphviz DOT in which every string is drawn as typed. Start at `Graph`."""',
-        "from __future__ import annotations",
-        "\n".join(sorted(imports - {"from __future__ import annotations"})),
-        "\n".join(["TYPE_CHECKING = False", "if TYPE_CHECKING:", *typed]),
-        f'__version__ = "{__version__}"',
-        exports,
-    ]
     notices = [line for text in licences().values() for line in ["", *text.decode().splitlines()]]
     comment = "".join(f"# {line}".rstrip() + "\n" for line in notices)
-    return (comment + "\n\n\n".join(["\n\n".join(head), *sections]) + "\n").encode()
-
-
-def import_order(modules: dict[str, str]) -> list[str]:
-    order: list[str] = []
-
-    def visit(name: str) -> None:
-        if name not in order:
-            for node in ast.parse(modules[name]).body:
-                if isinstance(node, ast.ImportFrom) and node.level and node.module:
-                    visit(node.module)
-            order.append(name)
-
-    visit("__init__")
-    return order
-
-
-def strip_imports(
-    source: str, tree: ast.Module, imports: set[str], type_imports: dict[str, set[str]]
-) -> str:
-    """A module's text without its docstring and imports. Those of other packages are collected."""
-    dropped = tree.body[:1]
-    for node in tree.body:
-        if isinstance(node, (ast.Import, ast.ImportFrom)):
-            dropped.append(node)
-            if not getattr(node, "level", 0):
-                imports.add(ast.unparse(node))
-        elif isinstance(node, ast.Assign) and ast.unparse(node) == "TYPE_CHECKING = False":
-            dropped.append(node)
-        elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            found = [inner for inner in node.body if isinstance(inner, ast.ImportFrom)]
-            dropped += [node] if len(found) == len(node.body) else found
-            for inner in found:
-                if not inner.level and inner.module:
-                    type_imports.setdefault(inner.module, set()).update(a.name for a in inner.names)
-    skip = {n for node in dropped for n in range(node.lineno, (node.end_lineno or 0) + 1)}
-    text = "\n".join(line for n, line in enumerate(source.split("\n"), 1) if n not in skip)
-    return re.sub(r"if TYPE_CHECKING:\n+", "if TYPE_CHECKING:\n", text).strip()
-
-
-def top_level_names(body: list[ast.stmt]) -> set[str]:
-    names = set()
-    for node in body:
-        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-            names.add(node.name)
-        elif isinstance(node, ast.Assign):
-            names.update(map(ast.unparse, node.targets))
-        elif isinstance(node, ast.AnnAssign):
-            names.add(ast.unparse(node.target))
-        elif isinstance(node, ast.If):
-            names |= top_level_names(node.body)
-    return names - {"TYPE_CHECKING"}
+    try:
+        return (comment + amalgamate(modules, __version__)).encode()
+    except ValueError as clash:
+        raise Refused(str(clash)) from None
 
 
 # A copy that is a folder

@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import importlib.util
+import re
 import sys
 import sysconfig
 
@@ -18,14 +19,17 @@ LAYERS = [
     ["__main__"],
     ["cli", "vendor"],
     ["__init__", "node_link", "flow.__init__"],
-    ["flow.hook", "plain"],
+    ["flow.hook", "flow.changes"],
     ["flow.api"],
     ["flow.pipeline", "flow.outputs", "flow.keywords"],
     ["flow.scene"],
-    ["flow.readers", "flow.costs", "flow.views", "flow.fold", "flow.compare"],
     ["flow.options"],
+    ["flow.readers", "flow.costs", "flow.views", "flow.fold", "flow.compare"],
     ["flow.ir"],
     ["flow.model"],
+    ["plain"],
+    ["picture"],
+    ["common"],
     ["dot"],
 ]
 ROWS = {part: row for row, parts in enumerate(LAYERS) for part in parts}
@@ -75,6 +79,30 @@ def test_imports(path):
             assert is_standard(name), name
 
 
+def test_models_and_plain_graphs_do_not_import_each_other():
+    for path in SOURCES:
+        tops = {name.partition(".")[0] for inside, name in imports(path) if inside}
+        own = name_of(path).partition(".")[0]
+        assert own not in ("flow", "plain") or tops <= {own, "picture", "common", "dot"}, path
+
+
+def test_the_picture_layer_has_no_word_for_a_part_of_a_model():
+    words = re.compile(r"(?i)\b(ops?|operators?|modules?|models?|tensors?|params|flops)\b")
+    files = [path for path in (PACKAGE / "picture").rglob("*.*") if path.suffix != ".pyc"]
+    assert {path.suffix for path in files} >= {".py", ".js", ".css", ".html"}
+    assert [path.name for path in files if words.search(path.read_text("utf-8"))] == []
+
+
+def test_each_class_name_has_one_meaning():
+    homes = {}
+    for path in SOURCES:
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                homes.setdefault(node.name, []).append(name_of(path))
+    # An edge is an edge, whether it is read, pictured or written.
+    assert {name: some for name, some in homes.items() if some[1:] and name != "Edge"} == {}
+
+
 def strings(path):
     """The string literals of a module, docstrings aside."""
     tree = ast.parse(path.read_bytes())
@@ -94,7 +122,7 @@ def test_only_readers_and_the_operator_table_know_operators():
         for path in PACKAGE.glob("flow/**/*.py")
         if any(text in names or text.partition(".")[0] in names for text in strings(path))
     }
-    assert "flow.ir.operators" in knowers
+    assert "flow.ir.operators.table" in knowers
     assert all(name.startswith(("flow.readers.", "flow.ir.operators")) for name in knowers), knowers
 
 

@@ -1,4 +1,5 @@
 import codecs
+import errno
 import gzip
 import json
 import os
@@ -13,7 +14,8 @@ import pytest
 
 import dotgen
 from dotgen import GraphError, flow
-from dotgen.flow.ir import files
+from dotgen.cli import streams
+from dotgen.common import files
 from support import DATA, ROOT
 
 MODEL = DATA / "megengine/mlp_profile.json"
@@ -122,8 +124,23 @@ def test_wrong_usage(args, run):
 
 
 def test_model_flags_are_refused_for_node_link(run):
-    assert_fails(run(GRAPH, "--fold", "1"), 1, "--fold is for model graphs")
-    assert_fails(run(GRAPH, "-Ttree"), 1, "-T tree is for model graphs")
+    assert_fails(run(GRAPH, "--show-ids"), 1, "--show-ids is for model graphs")
+    assert_fails(run(GRAPH, "-Tlist"), 1, "-T list is for model graphs")
+
+
+def test_plain_flags_are_refused_for_a_model(run):
+    assert_fails(run(ONNX, "--reduce"), 1, "--reduce is for plain graphs")
+    assert_fails(run(ONNX, "--color-by", "team"), 2, "family, kind, .*flops.*, not 'team'")
+
+
+def test_no_steps_up_from_a_models_focus(run):
+    def ids(*flags):
+        done = run(MODEL, "-Tjson", "--constants=show", "--focus=39", *flags)
+        ops = json.loads(done.out)["functions"][0]["ops"]
+        return {op["id"] for op in ops if op.get("role", "op") == "op"}
+
+    assert ids("--depth=none") == {"39"}
+    assert ids("--depth=none", "--down=0") == ids("--down=0") - ids() | {"39"} != {"39"}
 
 
 SAVED_AS = {
@@ -170,7 +187,6 @@ BAD_FILES = {
     "pickle": (pickle.dumps({"w": 1}), "never loads; export"),
     "checkpoint": (checkpoint, "never loads; export"),
     "safetensors": (b'\x08\0\0\0\0\0\0\0{"w":{}}', "never loads; export"),
-    "dot": (b"// made\nstrict digraph G {\n a -> b }", "this is a DOT file"),
     "comment": (b'// made\n{"a": ["b"]}', "JSON after a comment"),
     "image": (b"\x89PNG\r\n\x1a\n", "neither ONNX nor a JSON object"),
     "other json": (b'{"architectures": []}', r"its keys are \['architectures'\]"),
@@ -204,7 +220,7 @@ def test_input_past_the_limit_is_refused_before_it_is_all_read(run, tmp_path, mo
 
 def test_unreadable_and_unwritable_paths(run):
     assert_fails(run("no\x1b[2J"), 1, r"no\\x1b\[2J: cannot read it: No such file")
-    assert_fails(run("."), 1, "Is a directory")
+    assert_fails(run("."), 1, "this folder holds no graph")
     assert_fails(run(ONNX, "-o", "no/a.dot"), 1, "cannot write 'no/a.dot'")
     assert_fails(run(ONNX, "--heat", ONNX), 1, "a heat file must be an object")
     with pytest.raises(GraphError) as caught:
@@ -242,6 +258,25 @@ def test_a_closed_pipe_ends_quietly():
     done = subprocess.run([*COMMAND, ONNX], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_closed_pipe_as_windows_reports_it(monkeypatch):
+    def refuse(_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(streams, "_write_all", refuse)
+    monkeypatch.setattr(streams, "_discard", lambda _: None)
+    monkeypatch.setattr(sys, "platform", "linux")
+    with pytest.raises(GraphError, match="Invalid argument"):
+        streams.write(None, b"x")
+    monkeypatch.setattr(sys, "platform", "win32")
+    streams.write(None, b"x")
+
+
+def test_sfdp_where_graphviz_cannot_triangulate(run, tmp_path, monkeypatch):
+    failure = "echo 'Error: Graphviz not built with triangulation library' >&2; exit 1"
+    fake_dot(tmp_path, monkeypatch, f"grep overlap=scale || {{ {failure}; }}")
+    assert "overlap=scale" in run(GRAPH, "-Ksfdp", "-Tsvg").out
 
 
 def test_a_missing_or_hanging_graphviz(run, tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ SHELL = [block for page in PAGES for block in blocks(page, "sh") if RUNS_DOTGEN.
 
 
 PYTHON = [p for p in PAGES if any("import torch" not in block for block in blocks(p, "python"))]
+PYTHON.remove(ROOT / "docs/quantised.md")  # all of it needs frameworks
 
 
 @pytest.mark.parametrize("page", PYTHON, ids=lambda p: p.name)
@@ -68,4 +69,4 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

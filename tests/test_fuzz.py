@@ -3,11 +3,9 @@
 $DOTGEN_FUZZ_ROUNDS sets the number of mutations of each file, for a long run.
 """
 
-import copy
 import gzip
 import io
 import json
-import os
 import random
 import warnings
 
@@ -15,12 +13,12 @@ import pytest
 
 from archives import PT2, members_of, zipped
 from dotgen import GraphError, flow
-from dotgen.flow.ir.files import Content
+from dotgen.common.files import Content
 from dotgen.flow.readers import table as readers
-from dotgen.plain import convert, edge_list, graphml, json_forms, neighbourhood
+from dotgen.plain import convert, json_forms
+from mutations import ROUNDS, mutated_bytes, mutated_json
 from support import DATA
 
-ROUNDS = int(os.environ.get("DOTGEN_FUZZ_ROUNDS", "60"))
 SEEDS = [
     "megengine/mlp_profile.json",
     "megengine/split_noopt_bare.json",
@@ -34,34 +32,6 @@ SEEDS = [
     "tvm/relay_0_19_tuple.graph.json",
     "tvm/relax_0_27_if.json",
 ]
-ODD = [None, True, 0, -1, 1, 7, 2**70, 10**400, 1.5, float("nan"), "", "0", "\0\n<", [], {}, [[]]]
-ODD += [[None], ["a"], {"a": []}, "cut", "Carried", "changed", "removed", "x" * 20_000]
-KEYS = ["change", "role", "type", "label", "cluster", "shape", "part", "changes", "kernel_size"]
-
-
-def mutated_bytes(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.randint(1, 3)):
-        at = rng.randrange(len(data) or 1)
-        data[at : at + rng.choice([0, 1, 1, 1, 8])] = rng.randbytes(rng.choice([0, 1, 1, 1, 2]))
-    return bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.05 else data)
-
-
-def mutated_json(data, rng):
-    document = json.loads(data)
-    places, pending = [], [document]
-    for item in pending:
-        for key in item if isinstance(item, dict) else range(len(item)):
-            places.append((item, key))
-            pending += [item[key]] if isinstance(item[key], (dict, list)) else []
-    donors = [copy.deepcopy(item[key]) for item, key in rng.choices(places, k=8)]
-    for item, key in rng.sample(places, rng.randint(1, 2)):
-        if isinstance(item, dict) and rng.random() < 0.15:
-            item.pop(key)
-        else:
-            key = rng.choice(KEYS) if isinstance(item, dict) and rng.random() < 0.15 else key
-            item[key] = copy.deepcopy(rng.choice(rng.choice([ODD, donors])))
-    return json.dumps(document).encode()
 
 
 def use(data, original, rng):
@@ -141,41 +111,3 @@ def test_mutations_of_stored_costs():
         rng, document = random.Random(f"costs {number}"), json.loads(data)
         notes = json.loads(mutated_json(json.dumps(document["notes"]), rng))
         use(json.dumps({**document, "notes": notes}).encode(), None, rng)
-
-
-PLAIN_SEEDS = {
-    "csv": b'Title\n# note\nFrom,To,Weight,Label\na,"b, ""c""",2,"x\ny"\r\n\nb,a,3e9,\n',
-    "blanks": b'a b {}\n"c d" a {\'weight\': 2}\n(0, 1) b {"color": "red"}\n',
-    "arrows": b'a -> b -> c;\n"d e" -> a # why\n',
-    "dashes": b'a -- b -- "c d";\nb -- a\n',
-    "rules": b"a: b c\nb:\nc: a\n",
-    "graphml": (DATA / "graphml/nested.graphml").read_bytes(),
-    "lists.json": b'{"a": ["b", 1], "b": [], "c": {"a": {"weight": 2}}}',
-    "pairs.json": b'[["a", "b"], ["b", [0, 1], 3], {"from": "a", "to": "c", "pos": [1, 2]}]',
-    "adjacency.json": b'{"directed": false, "multigraph": false, "graph": [["name", "g"]], '
-    b'"nodes": [{"id": 0}, {"id": 1}], "adjacency": [[{"id": 1}], [{"id": 0}]]}',
-    "renamed.json": b'{"directed": true, "multigraph": true, "graph": {}, "v": [{"width": 9, '
-    b'"n": 1}, {"n": 0}], "e": [{"weight": 2, "u": 0, "w": 1, "k": 0}]}',
-}
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", PLAIN_SEEDS)
-def test_mutations_of_a_plain_graph(name):
-    outcomes = set()
-    for number in range(5 * ROUNDS):
-        rng = random.Random(f"{name} {number}")
-        try:
-            if name.endswith(".json"):
-                plain = json_forms.read(json.loads(mutated_json(PLAIN_SEEDS[name], rng)))
-            elif name == "graphml":
-                plain = graphml.read(mutated_bytes(PLAIN_SEEDS[name], rng))
-            else:
-                plain = edge_list.read(mutated_bytes(PLAIN_SEEDS[name], rng).decode("latin-1"))
-            if number % 3 == 0:
-                plain = neighbourhood.cut(plain, ["[a0]"], 1, 1)
-            outcomes.add(bool(str(convert.to_graph(plain))))
-        except GraphError as error:
-            assert "\n" not in str(error)
-            outcomes.add(False)
-    assert outcomes == {True, False}

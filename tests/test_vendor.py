@@ -1,5 +1,6 @@
 """dotgen.vendor: the copies work, and updating one never loses someone's work."""
 
+import ast
 import json
 import os
 import re
@@ -122,6 +123,18 @@ def test_the_single_file_keeps_every_comment(checkout, tmp_path):
     sources = "".join(p.read_text("utf-8") for p in (checkout / "dotgen" / "dot").glob("*.py"))
     comments = re.findall(r"(?<!TYPE_CHECKING = False)  (# .*)", sources)
     assert comments and [comment for comment in comments if comment not in joined] == []
+
+
+def test_the_single_file_opens_with_a_map_of_its_parts(checkout, tmp_path):
+    vendor(checkout, *MODES["single"])
+    joined = main_file(tmp_path, "single").read_text("utf-8")
+    tree = ast.parse(joined)
+    listed = re.findall(r"^([a-z]+)  +\S", ast.get_docstring(tree), re.M)
+    assert listed == re.findall(r"^# (\w+) ---", joined, re.M)
+    assert sorted(listed) == sorted(p.stem for p in (checkout / "dotgen/dot").glob("[a-z]*.py"))
+    imports = [node for node in tree.body if isinstance(node, (ast.Import, ast.ImportFrom))]
+    names = [alias.name for node in imports for alias in node.names]
+    assert len(names) == len(set(names))
 
 
 def test_a_name_that_two_modules_define_is_refused(checkout):

@@ -29,7 +29,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 import zoo  # noqa: E402
-from dotgen import Graph, flow  # noqa: E402
+from dotgen import Graph, cli, flow  # noqa: E402
 
 LIMIT = 120  # CPU seconds, after which a baseline is stopped
 
@@ -184,6 +184,13 @@ def growth(folder: Path) -> None:
     graphs = [zoo.exported(*zoo.llama(layers)) for layers in (12, 120)]
     compare("Exported Llama to DOT: 12 layers, 120", "s", *(seconds(overview(g)) for g in graphs))
 
+    exported = zoo.exported(*zoo.llama(32))
+    (folder / "printed").write_text(str(exported))
+    forms = stored(flow.load(exported), "stored"), folder / "printed"
+    compare(
+        "Llama-32 to DOT: stored JSON, printed text", "s", *(seconds(overview(f)) for f in forms)
+    )
+
     model = flow.load(zoo.decomposed(*zoo.llama(32)))
     # The pass swaps one operator in every layer.
     ops = [replace(op, type=op.type.replace("sigmoid", "tanh")) for op in model.functions[0].ops]
@@ -203,6 +210,17 @@ def growth(folder: Path) -> None:
     reading = seconds(lambda: (flow.load(before[0]), flow.load(after[0])))
     compare(f"Two files of {len(ops):,} ops: reading, reading and diffing", "s", reading, diffs[0])
     compare(f"Reading and diffing: {size}", "s", *diffs)
+
+    def screen(steps: int) -> Callable[[], object]:
+        dumps = folder / f"{steps} steps"
+        dumps.mkdir()
+        for step in range(steps):
+            (dumps / f"{step}.json").symlink_to((before, after)[step % 2][0])
+        return lambda: cli.main([str(dumps), "-T", "summary", "-o", os.devnull])
+
+    rows = [screen(steps) for steps in (3, 30)]
+    compare("A folder of dumps to its screen: 3 steps, 30", "s", *(seconds(r, 1) for r in rows))
+    compare("The same, peak memory", "MB", *(peak(r) / 1e6 for r in rows))
 
 
 ONNX_TOOL = """

@@ -51,7 +51,7 @@ def main() -> None:
             svg, html = writing(model, page.with_suffix(".svg")), writing(model, page)
             data = data_of(page.read_text(encoding="utf-8"))
             counts = [
-                f"{len(part):,}" for part in (data["ops"]["id"], data["views"], data["layouts"])
+                f"{len(part):,}" for part in (data["entries"]["id"], data["views"], data["layouts"])
             ]
             size = f"{page.stat().st_size / 1e6:.2f} MB"
             row(

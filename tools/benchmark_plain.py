@@ -1,4 +1,7 @@
-"""Measure how turning a plain graph into DOT grows from 100,000 edges to a million. For Linux."""
+"""Measure how the work on a plain graph grows with its size. For Linux.
+
+Each input is turned into DOT at 100,000 edges and a million. Views have 5,000 nodes and 50,000.
+"""
 
 import os
 import subprocess
@@ -9,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SIZES = (100_000, 1_000_000)
 EDGES_PER_NODE = 5
+VIEW_SIZES = (25_000, 250_000)
+VIEWS = ("--fold=auto", "--cycles", "--reduce", "-Tsummary", "-Ttree", "-Thtml")
 
 
 def pieces(form, count):
@@ -22,6 +27,10 @@ def pieces(form, count):
         for at, (tail, head, weight) in enumerate(edges):
             yield "," * bool(at) + f'{{"source":"n{tail}","target":"n{head}","weight":{weight}}}'
         yield "]}"
+    elif form == "dot":
+        yield "digraph {\n"
+        yield from (f"n{tail} -> n{head} [weight={weight}]\n" for tail, head, weight in edges)
+        yield "}"
     else:
         yield '<graphml><key id="w" attr.name="weight"/><graph>'
         for tail, head, weight in edges:
@@ -29,12 +38,12 @@ def pieces(form, count):
         yield "</graph></graphml>"
 
 
-def measured(form, count):
+def measured(form, count, *flags):
     """CPU seconds and peak MiB of the command."""
     with tempfile.NamedTemporaryFile("w", suffix=f".{form}") as file:
         file.writelines(pieces(form, count))
         file.flush()
-        command = [sys.executable, "-m", "dotgen", file.name, "-o", os.devnull]
+        command = [sys.executable, "-m", "dotgen", file.name, "-o", os.devnull, *flags]
         _, status, usage = os.wait4(subprocess.Popen(command, cwd=ROOT).pid, 0)
     if status:
         sys.exit(f"dotgen failed on {form}")
@@ -42,6 +51,9 @@ def measured(form, count):
 
 
 if __name__ == "__main__":
-    for form in sys.argv[1:] or ("csv", "json", "graphml"):
-        (small, _), (large, memory) = (measured(form, count) for count in SIZES)
-        print(f"{form}: {large:.1f} s, {large / small:.1f} times that of a tenth, {memory} MiB")
+    for name in sys.argv[1:] or ("csv", "json", "graphml", "dot", *VIEWS):
+        if name in VIEWS:
+            (small, _), (large, memory) = (measured("csv", count, name) for count in VIEW_SIZES)
+        else:
+            (small, _), (large, memory) = (measured(name, count, "--fold=none") for count in SIZES)
+        print(f"{name}: {large:.1f} s, {large / small:.1f} times that of a tenth, {memory} MiB")

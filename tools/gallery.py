@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 import zoo  # noqa: E402
-from dotgen import Graph, Table, Text, flow  # noqa: E402
+from dotgen import Graph, Table, Text, flow, plain  # noqa: E402
 
 DATA = ROOT / "tests" / "data"
 
@@ -20,18 +20,22 @@ def architecture() -> Graph:
     graph.node_defaults(shape="box", style="rounded,filled", fillcolor="#DCE9FB", color="#3B6FB6")
     graph.node_defaults(fontname="Arial", fontsize=12)
     graph.edge_defaults(color="#6B7482", arrowsize=0.6, fontname="Arial", fontsize=10)
-    inside = graph.cluster("flow", style="rounded", color="#C3CBD7", labeljust="l")
+    frame = {"style": "rounded", "color": "#C3CBD7", "labeljust": "l"}
+    models, pictures = graph.cluster("flow", **frame), graph.cluster("picture", **frame)
     parts = [
         (graph, "cli", "flags to calls"),
-        (inside, "readers", "a table: one row for each source"),
-        (inside, "compare", "pairs the ops of two"),
-        (inside, "costs", "a table: one row for each metric"),
-        (inside, "views", "select, hide, inline"),
-        (inside, "fold", "modules and repeats"),
-        (inside, "scene", "boxes, edges and words"),
-        (inside, "outputs", "a table: one row for each format"),
-        (graph, "plain", "edge lists, JSON, GraphML"),
-        (graph, "dot", "the writer, and Graphviz"),
+        (models, "readers", "a row for each source"),
+        (models, "compare", "pairs the ops of two"),
+        (models, "costs", "a row for each metric"),
+        (models, "views", "select, hide, inline"),
+        (models, "fold", "modules and repeats"),
+        (models, "scene", "boxes, edges and words"),
+        (models, "outputs", "a row for each format"),
+        (graph, "plain", "any other graph"),
+        (pictures, "mermaid", "a flowchart"),
+        (pictures, "page", "one HTML file"),
+        (pictures, "graphviz", "DOT and images"),
+        (graph, "dot", "the writer"),
     ]
     for parent, name, job in parts:
         rows = [[Text(name, bold=True)], [Text(job, size=10)]]
@@ -44,19 +48,19 @@ def architecture() -> Graph:
         ("costs", "views", "Program, Costs", 9),
         ("views", "fold", "", 9),
         ("fold", "scene", "View", 9),
-        ("scene", "outputs", "Scene", 9),
-        ("fold", "outputs", "View, for text", 1),
-        ("outputs", "dot", "Graph", 9),
-        ("cli", "plain", "a plain graph", 1),
-        ("plain", "dot", "Graph", 1),
+        ("scene", "outputs", "", 9),
+        ("cli", "plain", "source", 1),
+        ("graphviz", "dot", "Graph", 9),
     ]:
         graph.edge(tail, head, f" {data}", weight=weight)
+    graph.edge("outputs", "graphviz", " Scene, Page", lhead=pictures, minlen=2, weight=9)
+    graph.edge("plain", "mermaid", " Scene, Page", lhead=pictures)
     return graph
 
 
-def readme_example() -> Graph:
-    """Run the README's first example, up to where it saves."""
-    text = (ROOT / "README.md").read_text(encoding="utf-8")
+def first_example(page: str) -> Graph:
+    """Run a page's first example, up to where it saves."""
+    text = (ROOT / page).read_text(encoding="utf-8")
     names: dict[str, Graph] = {}
     exec(text.split("```python\n")[1].split("g.save(")[0], names)
     names["g"].attrs(dpi=144, pad=0.1)
@@ -71,12 +75,22 @@ def pictures() -> dict[str, Graph]:
     fused = zoo.traced(fuse(resnet), inputs)
     profile = DATA / "megengine/mlp_profile.json"
     return {
-        "writer": readme_example(),
+        "writer": first_example("README.md"),
+        "first_graph": first_example("docs/writer.md"),
+        "gpt2": flow.draw(DATA / "onnx/gpt2_12l_dynamo.onnx.gz"),
+        "params": flow.draw(DATA / "onnx/resnet18_external.onnx", color_by="params", fold=1),
+        "kernels": flow.draw(
+            DATA / "torch/fx_graph_transformed.py.gz", groups=DATA / "torch/node_mappings.json.gz"
+        ),
+        "jax": flow.draw(DATA / "mlir/cnn.mlir.gz"),
+        "shapes": flow.draw(DATA / "onnx/gpt2_12l_legacy.onnx.gz", scope="h.0.mlp", fold=1),
         "overview": flow.draw(zoo.decomposed(*zoo.llama(32))),
         "block": flow.draw(traced, scope="layer2.0"),
         "diff": flow.draw(flow.diff(traced, fused), scope="layer2"),
         "record": flow.draw(profile, labels="record", profile=True, dest_nodes="43"),
         "table": flow.draw(DATA / "onnx/resnet18_external.onnx", labels="table", scope="layer2.0"),
+        "dependencies": plain.draw(DATA / "dependencies/npm_app.csv", fold="auto"),
+        "imports": plain.draw(DATA / "dependencies/pylint_imports.csv", fold="auto"),
         "architecture": architecture(),
     }
 

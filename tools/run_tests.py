@@ -3,8 +3,8 @@
     python tools/run_tests.py [--all] [pytest's arguments]
 
 `--all` adds the tests that are marked slow, and `--update-golden` rewrites the golden files. Tests
-that need Graphviz, a framework or Chromium skip without it, unless $DOTGEN_TEST_REQUIRE lists
-`dot`, `frameworks` or `browser`.
+that need Graphviz, a framework, a browser or a linter skip without it, unless $DOTGEN_TEST_REQUIRE
+lists `dot`, `frameworks`, `browser`, `firefox` or `linters`.
 """
 
 from __future__ import annotations

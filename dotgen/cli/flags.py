@@ -8,17 +8,19 @@ import sys
 from typing import Any, NoReturn
 
 from .. import __version__
+from ..common.words import either, quoted
+from ..dot import GraphError
 from ..flow import options
-from ..flow.ir.spelling import either
 from ..flow.options import DECLARATIONS, Declaration, Options
 from ..flow.outputs.table import FORMATS
 from ..flow.readers.table import Takes, titles
 from . import streams
 
-_KINDS = either(titles(Takes.FILE, Takes.JSON))
+_KINDS = either(titles(Takes.FILE, Takes.TEXT, Takes.JSON))
 _ABOUT = f"""\
-Draw a {_KINDS} graph. A large model becomes an overview.
-Or draw any plain graph: an edge list such as CSV, JSON or GraphML.
+Draw a model: {_KINDS}.
+A large one becomes an overview.
+Or draw any plain graph: DOT, JSON, GraphML, or an edge list such as CSV.
 Files other than edge lists are recognised by content. All may be gzipped."""
 _EXAMPLES = """\
 examples:
@@ -28,8 +30,11 @@ examples:
   dotgen model.onnx --scope layers.0 -o block.svg     one module
   dotgen model.onnx --focus 'softmax*' --depth 3 -T tree
   dotgen after.json --diff before.json -o pass.svg    what a pass changed
+  dotgen dumps/                                       a line for each pass
   dotgen model.onnx --heat profile.json -o time.svg   where the time goes
   dotgen calls.csv --ends caller,callee -o calls.svg  a plain graph
+  dotgen imports.dot --fold auto -o imports.svg       an overview of one
+  npm ls --all --json | dotgen - -o packages.html     a page to explore
   go mod graph | dotgen - --edges --focus '*yaml*' -o why.svg
 
 exit status: 0 success, 1 bad input or a failed render, 2 wrong usage;
@@ -89,6 +94,23 @@ def _encoding(name: str) -> str:
     return name
 
 
+class _OrAnyColumn(tuple[str, ...]):
+    """A model's choices of colours. They are checked later, as a plain graph has its own."""
+
+    def __contains__(self, word: object) -> bool:
+        return True
+
+
+def check_for_model(args: argparse.Namespace) -> None:
+    """Refuse the flags that only a plain graph could take, now that the input is known."""
+    words = DECLARATIONS["color_by"].words
+    if getattr(args, "color_by", words[0]) not in words:
+        raise UsageError(f"--color-by for a model is {either(words)}, not {quoted(args.color_by)}")
+    for name in ("ends", "reduce", "cycles"):
+        if getattr(args, name):
+            raise GraphError(f"--{name} is for plain graphs, and this is a model graph")
+
+
 class _AddSize(argparse.Action):
     """Gathers each `NAME=N[,N...]` into one mapping."""
 
@@ -105,7 +127,10 @@ class _AddSize(argparse.Action):
 
 
 def parser() -> argparse.ArgumentParser:
-    """A flag for a model's views is absent from the result unless it was given."""
+    """Return the parser.
+
+    A flag for a model's views is absent from the result unless it was given.
+    """
     made = _Parser(
         prog="dotgen",
         usage="%(prog)s INPUT [options]",
@@ -127,15 +152,22 @@ def parser() -> argparse.ArgumentParser:
     add("--timeout", type=_seconds, default=300, metavar="S", help="for layout (default: 300)")
     add("--version", action="version", version=f"dotgen {__version__}")
 
-    add = made.add_argument_group("plain graphs (also --focus, --depth and --down)").add_argument
+    shared = "also --fold, --scope, --hide GLOB, --focus, --depth, --down and --color-by COLUMN"
+    add = made.add_argument_group("plain graphs", shared).add_argument
     add("--edges", action="store_true", help="INPUT is an edge list, whatever its name")
+    add("--adjacency", action="store_true", help="each row is a node and then its neighbours")
     add("--ends", type=_ends, metavar="A,B", help="the columns or keys of an edge's two ends")
     add("--encoding", type=_encoding, metavar="NAME", help="of INPUT's text (default: UTF-8)")
+    add("--reduce", action="store_true", help="leave out each edge that a longer path implies")
+    add("--cycles", action="store_true", help="keep only what lies on a cycle")
 
     _add_options(made, options.BOXES)
     _add_options(made, options.OPS)
     add = made.add_argument_group("what changed").add_argument
     add("--diff", metavar="BEFORE", help="compare INPUT with this earlier graph")
+    add(
+        "--pass", dest="step", metavar="NAME", help="of a row of passes: one step, against the last"
+    )
     add("--weights", action="store_true", help="compare the values of weights too")
     add("--exit-code", action="store_true", help="exit 1 if anything changed")
     add = _add_options(made, options.MEGENGINE).add_argument
@@ -168,5 +200,5 @@ def _parsing(name: str, declared: Declaration) -> dict[str, Any]:
     if declared.counts:
         return {"type": functools.partial(_word_or_count, declared), "metavar": declared.metavar}
     if declared.words:
-        return {"choices": declared.words}
+        return {"choices": _OrAnyColumn(declared.words) if name == "color_by" else declared.words}
     return {"action": "append" if declared.repeats else "store", "metavar": declared.metavar}

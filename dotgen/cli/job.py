@@ -28,7 +28,10 @@ def job_of(args: argparse.Namespace) -> Job:
         raise GraphError("standard input or output is closed")
     if job.output is None and job.format in _BINARY_FORMATS and sys.stdout.isatty():
         raise UsageError(f"{job.format} is not for a terminal; give -o FILE")
-    inputs = [job.input, *(getattr(args, name, None) for name in ("diff", "heat", "end_vars_from"))]
+    inputs = [
+        job.input,
+        *(getattr(args, name, None) for name in ("diff", "heat", "groups", "end_vars_from")),
+    ]
     if job.output and any(_is_same(path, job.output) for path in inputs if path):
         raise GraphError(f"{job.output}: the output would overwrite an input; choose another name")
     return job
@@ -38,7 +41,7 @@ def _input(args: argparse.Namespace) -> str:
     if (args.file is None) == (args.input is None):
         raise UsageError("give one input file, or - for standard input")
     path: str = args.input if args.file is None else args.file
-    if (args.exit_code or args.weights) and args.diff is None:
+    if (args.exit_code or args.weights) and args.diff is None and args.step is None:
         raise UsageError(f"{'--exit-code' if args.exit_code else '--weights'} needs --diff")
     if "" in (path, args.diff, args.output):
         raise UsageError("a file's name is empty")

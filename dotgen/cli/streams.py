@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
+from ..common import files
+from ..common.words import printable
 from ..dot import GraphError
 from ..dot.files import write_file
-from ..flow.ir import files
-from ..flow.ir.spelling import printable
 
 
 def say(message: str) -> None:
@@ -22,7 +22,7 @@ def say(message: str) -> None:
 
 
 def _show(text: str) -> None:
-    """Standard error may be closed or full, which must change neither result nor exit status."""
+    """Write to standard error. If that is closed or full, neither result nor status changes."""
     if sys.stderr is None:
         return
     try:
@@ -33,7 +33,7 @@ def _show(text: str) -> None:
 
 
 def _discard(stream: TextIO) -> None:
-    """Python flushes again as it exits, and would complain and change the exit status."""
+    """Point a broken stream at nothing, or Python would fail to flush it as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -52,7 +52,10 @@ def opened(path: str) -> Iterator[files.Content]:
 
 
 def write(path: str | None, content: bytes) -> None:
-    """None is standard output. A reader that has gone away is no failure."""
+    """Write the result to a file.
+
+    None is standard output. A reader that has gone away is no failure.
+    """
     try:
         if path is not None:
             write_file(path, [content])
@@ -61,13 +64,14 @@ def write(path: str | None, content: bytes) -> None:
     except OSError as error:
         if path is None:
             _discard(sys.stdout)
-        if error.errno != errno.EPIPE:
+        is_windows_pipe = path is None and sys.platform == "win32" and error.errno == errno.EINVAL
+        if error.errno != errno.EPIPE and not is_windows_pipe:
             cause = f"cannot write to standard output: {error.strerror}"
             raise GraphError(cause if path is None else str(error)) from None
 
 
 def _write_all(content: bytes) -> None:
-    """With `python -u` there is no buffer, and one write may take only a part."""
+    """Write to standard output, which with `python -u` may take only a part at a time."""
     rest = memoryview(content)
     while rest:
         count = sys.stdout.buffer.write(rest)
@@ -79,7 +83,7 @@ def _write_all(content: bytes) -> None:
 
 @contextlib.contextmanager
 def elapsed_time(step: str = "laying out") -> Iterator[Callable[[str], None]]:
-    """On a terminal, show that long work is still going. It can be told of each new step."""
+    """Show on a terminal that long work is still going. Yield a call that names each step."""
     done, start = threading.Event(), time.monotonic()
 
     def report(new_step: str) -> None:

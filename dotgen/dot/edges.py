@@ -1,111 +1,135 @@
 """Make each edge stand by itself, so that it can be written at the top level.
 
 There, naming a node neither creates nor moves it. So an edge takes along the defaults of its
-scope, and one that ends at a cluster is given a node to end at.
+scope, and one that ends at a cluster is given a node to end at. The graph's own edges never
+change: each step here returns a copy of an edge that it alters.
 """
 
 from __future__ import annotations
 
-from .attributes import unpack, without
-from .errors import GraphError
-from .escape import label_text, quote, unquoted
+from collections.abc import Collection, Iterable
+
+from .attributes import without
+from .escape import unquoted
 from .hover import drawn_text, tooltip_for
 from .links import edge_tooltips
-from .ranks import is_loose
-from .store import EDGE_SLOTS, ROOT, Border, Node, each_edge
+from .ranks import may_be_flat
+from .store import ROOT, Attrs, ClusterEnd, Edge, Node, Store
 from .values import is_link
-from .verify import edge_title
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from .attributes import Attrs
-    from .store import Store
-
-_ATTRS = 3  # the slot of an Edge
-
-
-def edge_attribute_names(edges: list[Any], defaults: Iterable[Attrs]) -> set[str]:
-    """The names of the attributes that any edge has."""
-    lists = {packed[0] for packed in filter(None, edges[_ATTRS::EDGE_SLOTS])}
-    return set().union(*lists, *defaults)
+from .vocabulary import CLUSTER_ATTRIBUTES
 
 
 def standalone_edges(
-    store: Store, members: list[list[Node | int]], extremes: dict[Node, str], engine: str
-) -> list[Any]:
-    """The slots of the edges as they are written: the store's own, if none needs a change.
+    store: Store, members: list[Collection[Node | int]], end_ranks: dict[Node, str], engine: str
+) -> list[Edge]:
+    """Return the edges as they are written.
 
-    `extremes` has the kind of rank of each node that is on a first or last one.
+    `members` has those of each scope, and `end_ranks` the kind of rank of each node that is on a
+    first or a last one.
     """
-    names = edge_attribute_names(store.edges, (scope.edge_defaults for scope in store.scopes))
-    has_links = any(map(is_link, names))
-    has_defaults = any(scope.edge_defaults for scope in store.scopes[1:])
-    clipped = [name for name in ("lhead", "ltail") if name in names]
-    if not (has_links or has_defaults or clipped or store.joined or extremes or engine == "fdp"):
-        return store.edges
-
-    common = store.scopes[ROOT].edge_defaults  # written once, for all
-    defaults: list[Attrs] = [{}]
-    for scope in store.scopes[1:]:
-        defaults.append({**defaults[scope.parent], **scope.edge_defaults})
-    firsts, lasts = _outermost_nodes(members) if store.joined else ({}, {})
-    slots: list[Any] = []
-    for tail, head, label, packed, ports, index in store.each_edge():
-        inherited = defaults[index] if label is None else without(defaults[index], "label")
-        attrs = {**inherited, **unpack(packed)}
-        shown = {} if label is None else {"label": quote(label_text(label))}
-        if has_links and any(map(is_link, (*common, *attrs))):
-            attrs.update(edge_tooltips({**common, **shown, **attrs}))
-        for name in clipped:  # "cluster_1" may have been given before there was a first cluster
-            given = attrs.get(name) or common.get(name)
-            if given in store.clusters and given not in store.made_names:
-                attrs[name] = store.clusters[given]
-        if isinstance(tail, Border) or isinstance(head, Border):
-            _check_apart(store, tail, head)
-            if "tooltip" not in common:  # or hovering would name the nodes that stand in
-                attrs.setdefault(
-                    "tooltip", tooltip_for(f"{_title(store, tail)} → {_title(store, head)}")
-                )
-            if engine != "fdp":  # which alone takes a cluster's name as an end
-                if isinstance(tail, Border):
-                    attrs["ltail"], tail = tail.name, lasts[tail.scope]
-                if isinstance(head, Border):
-                    attrs["lhead"], head = head.name, firsts[head.scope]
-        if extremes and engine == "dot":
-            moved = _label_as_xlabel(tail, head, {**common, **shown, **attrs}, extremes)
-            label, attrs = (None, {**attrs, **moved}) if moved else (label, attrs)
-        slots += (tail, head, label, store.spellers["edge"].pack(attrs), ports, index)
-    return slots
+    common = store.scopes[ROOT].edge_defaults  # these are written once, for all edges
+    edges = _with_scope_defaults(store)
+    names = names_used(edges, common)
+    if any(map(is_link, names)):
+        edges = [_with_link_tooltips(edge, common) for edge in edges]
+    if names & CLUSTER_ATTRIBUTES:
+        edges = [_with_attrs(edge, with_cluster_names(store, edge.attrs)) for edge in edges]
+    if store.cluster_ends:
+        edges = [_with_cluster_tooltip(store, edge, common) for edge in edges]
+        if engine != "fdp":  # which alone takes a cluster's name as an end
+            firsts, lasts = _outermost_nodes(members)
+            edges = [_ending_at_nodes(edge, firsts, lasts) for edge in edges]
+    if end_ranks and engine == "dot":
+        edges = [_with_safe_label(edge, common, end_ranks) for edge in edges]
+    return edges
 
 
-def edges_by_frame(store: Store, edges: list[Any]) -> dict[int, list[Any]]:
-    """Where fdp needs the edges written: it lays out a cluster by those in its own subgraph."""
-    found: dict[int, list[Any]] = {}
-    for edge in each_edge(edges):
-        frame, ends = store.scopes[edge[-1]].frame, edge[:2]
-        is_inside = all(type(end) is Node and store.is_within(end.scope, frame) for end in ends)
-        found.setdefault(frame if is_inside else ROOT, []).extend(edge)
+def names_used(edges: Iterable[Edge], common: Attrs) -> set[str]:
+    """Return the names of the attributes that any edge has."""
+    return {name for edge in edges if edge.attrs for name in edge.attrs}.union(common)
+
+
+def edges_by_cluster(store: Store, edges: list[Edge]) -> dict[int, list[Edge]]:
+    """Sort edges into the scopes where fdp needs them: it lays out a cluster by its own edges."""
+    found: dict[int, list[Edge]] = {}
+    for edge in edges:
+        cluster = store.scopes[edge.scope].cluster
+        is_inside = all(
+            not isinstance(end, ClusterEnd) and store.is_within(end.scope, cluster)
+            for end in (edge.tail, edge.head)
+        )
+        found.setdefault(cluster if is_inside else ROOT, []).append(edge)
     return found
 
 
-def _label_as_xlabel(tail: Node, head: Node, attrs: Attrs, extremes: dict[Node, str]) -> Attrs:
-    """The attributes that move a label out of harm's way, if dot may drop it or crash on it.
-
-    dot keeps every second rank free for labels, but a first or last rank puts that out of step.
-    """
-    if "label" not in attrs or "xlabel" in attrs or tail is head:
-        return {}
-    if extremes.get(head) == "source" or extremes.get(tail) == "sink":
-        return {"label": '""', "xlabel": attrs["label"]}
-    # Here dot can crash on an edge with no label at all, so it gets a blank one.
-    return {"label": '" "', "xlabel": attrs["label"]} if is_loose(attrs) else {}
+def with_cluster_names(store: Store, attrs: Attrs) -> Attrs:
+    """Replace an `lhead` or `ltail` such as "cluster_1" by the name of the cluster meant."""
+    aliases = store.cluster_aliases
+    return {
+        name: aliases.get(unquoted(value), value) if name in CLUSTER_ATTRIBUTES else value
+        for name, value in attrs.items()
+    }
 
 
-def _outermost_nodes(members: list[list[Node | int]]) -> tuple[dict[int, Node], dict[int, Node]]:
-    """The first and the last node within each scope, which tend to be at its top and bottom."""
+def _with_attrs(edge: Edge, attrs: Attrs) -> Edge:
+    edge = edge.copy()
+    edge.attrs = attrs
+    return edge
+
+
+def _with_scope_defaults(store: Store) -> list[Edge]:
+    """Give each edge the defaults of the clusters and groups that it was added in."""
+    defaults: list[Attrs] = [{}]
+    for scope in store.scopes[1:]:
+        defaults.append({**defaults[scope.parent], **scope.edge_defaults})
+    if not any(defaults):
+        return list(store.edges)
+    edges = [edge.copy() for edge in store.edges]
+    for edge in edges:
+        inherited = defaults[edge.scope]
+        kept = inherited if edge.label is None else without(inherited, "label")
+        edge.attrs = {**kept, **edge.attrs}
+    return edges
+
+
+def _with_link_tooltips(edge: Edge, common: Attrs) -> Edge:
+    attrs = {**common, **edge.all_attrs()}
+    if not any(map(is_link, attrs)):
+        return edge
+    return _with_attrs(edge, {**edge.attrs, **edge_tooltips(attrs)})
+
+
+def _with_cluster_tooltip(store: Store, edge: Edge, common: Attrs) -> Edge:
+    """Give an edge to a cluster a tooltip, or hovering would name the node that stands in."""
+    if not isinstance(edge.tail, ClusterEnd) and not isinstance(edge.head, ClusterEnd):
+        return edge
+    if "tooltip" in common or "tooltip" in edge.attrs:
+        return edge
+    tooltip = tooltip_for(f"{_title(store, edge.tail)} → {_title(store, edge.head)}")
+    return _with_attrs(edge, {**edge.attrs, "tooltip": tooltip})
+
+
+def _title(store: Store, end: Node) -> str:
+    if isinstance(end, ClusterEnd):
+        return drawn_text(store.scopes[end.scope].attrs.get("label", ""))
+    return unquoted(end.name)
+
+
+def _ending_at_nodes(edge: Edge, firsts: dict[int, Node], lasts: dict[int, Node]) -> Edge:
+    """Replace each end that is a cluster by a node in it, and cut the edge off at its border."""
+    if isinstance(edge.tail, ClusterEnd):
+        edge = _with_attrs(edge, {**edge.attrs, "ltail": edge.tail.name})
+        edge.tail = lasts[edge.tail.scope]
+    if isinstance(edge.head, ClusterEnd):
+        edge = _with_attrs(edge, {**edge.attrs, "lhead": edge.head.name})
+        edge.head = firsts[edge.head.scope]
+    return edge
+
+
+def _outermost_nodes(
+    members: list[Collection[Node | int]],
+) -> tuple[dict[int, Node], dict[int, Node]]:
+    """Return the first and the last node in each scope, which tend to be at its top and bottom."""
     firsts: dict[int, Node] = {}
     lasts: dict[int, Node] = {}
     for index in reversed(range(len(members))):  # inner scopes first
@@ -117,14 +141,20 @@ def _outermost_nodes(members: list[list[Node | int]]) -> tuple[dict[int, Node], 
     return firsts, lasts
 
 
-def _check_apart(store: Store, tail: Node, head: Node) -> None:
-    for outer, inner in (tail, head), (head, tail):
-        if isinstance(outer, Border) and store.is_within(inner.scope, outer.scope):
-            problem = "Graphviz cannot join a cluster to itself or to what is inside it"
-            raise GraphError(f"{edge_title(store, tail, head)}: {problem}")
+def _with_safe_label(edge: Edge, common: Attrs, end_ranks: dict[Node, str]) -> Edge:
+    """Turn an edge's label into an `xlabel`, if dot may drop it or crash on it.
 
-
-def _title(store: Store, end: Node) -> str:
-    if isinstance(end, Border):
-        return drawn_text(store.scopes[end.scope].attrs.get("label", ""))
-    return unquoted(end.name)
+    dot keeps every second rank free for labels, but a first or last rank puts that out of step.
+    """
+    attrs = {**common, **edge.all_attrs()}
+    if "label" not in attrs or "xlabel" in attrs or edge.tail is edge.head:
+        return edge
+    if end_ranks.get(edge.head) == "source" or end_ranks.get(edge.tail) == "sink":
+        blank = '""'
+    elif may_be_flat(attrs):
+        blank = '" "'  # here dot can crash on an edge with no label at all
+    else:
+        return edge
+    edge = _with_attrs(edge, {**edge.attrs, "label": blank, "xlabel": attrs["label"]})
+    edge.label = None
+    return edge

@@ -7,30 +7,17 @@ between the quotes, and `quote` adds them.
 
 from __future__ import annotations
 
-from itertools import product
-
 from .errors import GraphError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 MAX_COLUMNS = 1_000  # Graphviz 2.43 cannot place a node that is about 8,000 characters wide
 MAX_LINES = 10_000  # and crashes on a label of about 33,000 lines
 MAX_RUN = 16_000  # every version's lexer gives up on a run of 16,382 bytes
-SHORT_LABEL = 500  # characters; however it is spelled, such a label is within all three limits
 
 # Before 13.0, a quoted and an HTML string with equal content are one string, and the first
 # decides whether both are markup. The tab is not drawn, and no quoted text contains one.
-HTML_END = "\t>"
+_HTML_END = "\t>"
 
-KEYWORDS = frozenset(  # in each mix of cases, which spares lowering every name
-    "".join(letters)
-    for word in ("node", "edge", "graph", "digraph", "subgraph", "strict")
-    for letters in product(*zip(word, word.upper()))
-)
-
-_USUAL = bytes(range(32, 127)).translate(None, b'"\\&')
+KEYWORDS = frozenset(("node", "edge", "graph", "digraph", "subgraph", "strict"))  # in any case
 
 # Characters that XML, and so SVG, cannot hold. Lone surrogates are left to the codec.
 _STAND_INS = {
@@ -39,9 +26,9 @@ _STAND_INS = {
 
 
 def text_of(value: object) -> str:
-    """`str(value)`, except that an enum of str or int gives its value on every Python version."""
+    """Return `str(value)`, except that an enum of str or int gives its value, on any Python."""
     if isinstance(value, str):
-        return str.__str__(value)
+        return value if type(value) is str else str.__str__(value)
     if isinstance(value, int) and hasattr(value, "_value_"):
         return int.__repr__(value)
     return str(value)
@@ -70,12 +57,25 @@ def wrap(text: str) -> str:
     )
 
 
+def is_one_line(text: str) -> bool:
+    """Whether text is a line that can be drawn as it is."""
+    return 0 < len(text) <= MAX_COLUMNS and text.isprintable()
+
+
 def drawable(text: str) -> str:
-    """Text as it will be drawn: with stand-ins, and wrapped."""
-    text = clean(text)
+    """Return text as it will be drawn: with stand-ins, and wrapped."""
+    if is_one_line(text):
+        return text
+    text = wrap(clean(text))
+    check_lines(text.count("\n") + 1, text)
+    return text
+
+
+def checked_text(value: object) -> str:
+    """Return a label's text. Refuse it now if it is too tall, not halfway through the output."""
+    text = value if type(value) is str else text_of(value)
     if len(text) > MAX_COLUMNS:
-        text = wrap(text)
-        check_lines(text.count("\n") + 1, text)
+        drawable(text)
     return text
 
 
@@ -88,17 +88,6 @@ def check_lines(count: int, text: str) -> None:
 def is_ordinary(text: str) -> bool:
     """Whether every character stands for itself in a quoted label or name."""
     return text.isprintable() and '"' not in text and "\\" not in text and "&" not in text
-
-
-def are_ordinary(texts: Iterable[str | None]) -> bool:
-    """The same for many texts. Dropping their usual bytes first is quicker than testing each."""
-    joined = "".join(filter(None, texts)).encode("utf-8", "surrogatepass")
-    return is_ordinary(joined.translate(None, _USUAL).decode("utf-8", "surrogatepass"))
-
-
-def is_inert(text: str) -> bool:
-    """Whether every character stands for itself both between quotes and in an XML attribute."""
-    return is_ordinary(text) and "<" not in text and ">" not in text
 
 
 def quote(spelled: str) -> str:
@@ -118,20 +107,20 @@ def quote(spelled: str) -> str:
 
 
 def token(spelled: str) -> str:
-    """Quote, unless it is a word or a whole number that reads the same without."""
+    """Quote text, unless it is a word or a whole number that reads the same without quotes."""
     if spelled.isascii() and len(spelled) <= MAX_COLUMNS:
-        word = spelled.isidentifier() and spelled not in KEYWORDS
+        word = spelled.isidentifier() and spelled.lower() not in KEYWORDS
         return spelled if word or spelled.isdigit() else f'"{spelled}"'
     return quote(spelled)
 
 
 def unquoted(spelled: str) -> str:
-    """A short token without its quotes."""
+    """Return a short token without its quotes."""
     return spelled[1:-1] if spelled.startswith('"') else spelled
 
 
-def label_text(text: str, end: str = "\\n") -> str:
-    """A plain label. `end` is the escape that ends and aligns each line."""
+def _label_text(text: str, end: str = "\\n") -> str:
+    """Escape a plain label. `end` is the escape that ends and aligns each line."""
     text = drawable(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     # A break ends a line instead of starting one, so an empty last line needs its own.
     if text and (end != "\\n" or text[-1] == "\n"):
@@ -139,11 +128,16 @@ def label_text(text: str, end: str = "\\n") -> str:
     return text.replace("\n", end).replace("\t", "&#9;")
 
 
+def quoted_label(text: str, end: str = "\\n") -> str:
+    """Escape a plain label and add the quotes. Most labels need only those."""
+    if end == "\\n" and len(text) <= MAX_COLUMNS and is_ordinary(text):
+        return f'"{text}"'
+    return quote(_label_text(text, end))
+
+
 def field_text(text: str, end: str = "\\n") -> str:
-    """A field of a record, which has syntax of its own and trims and merges spaces."""
-    if text.isalnum() and len(text) <= MAX_COLUMNS and end == "\\n":
-        return text
-    text = label_text(text, end).replace("{", "\\{").replace("}", "\\}").replace("|", "\\|")
+    """Escape a field of a record, which has syntax of its own and trims and merges spaces."""
+    text = _label_text(text, end).replace("{", "\\{").replace("}", "\\}").replace("|", "\\|")
     text = text.replace("<", "\\<").replace(">", "\\>")
     if "  " in text or text.strip(" ") != text:
         text = text.replace(" ", "&#32;")
@@ -151,35 +145,33 @@ def field_text(text: str, end: str = "\\n") -> str:
 
 
 def tooltip_text(text: str) -> str:
-    """A tooltip, whose backslashes Graphviz halves twice."""
+    """Escape a tooltip, whose backslashes Graphviz halves twice."""
     text = clean(text).replace("\\", "\\\\\\\\").replace('"', '\\"').replace("&", "&amp;")
     return text.replace("\n", "\\n").replace("\t", "    ")
 
 
 def name_text(text: str) -> str:
-    """A graph's name, an `id` or a `target`: SVG gets anything like an entity unescaped."""
+    """Escape a graph's name, an `id` or a `target`, whose entities Graphviz copies into SVG."""
     text = clean(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     text = text.replace("\n", "&#10;").replace("\t", "&#9;")
     return "&#37;" + text[1:] if text.startswith("%") else text  # %name is Graphviz's own
 
 
 def xml_text(text: str) -> str:
-    """An attribute in XML: in an HTML label, or a URL, which 2.43 copies unescaped into SVG."""
+    """Escape an attribute in an HTML label, or a URL, which 2.43 copies unescaped into SVG."""
     text = clean(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = text.replace("\\", "\\\\").replace('"', "&quot;")
     return text.replace("\n", "&#10;").replace("\t", "&#9;")
 
 
-def html_text(line: str) -> str:
-    """One drawable line in an HTML label. Graphviz 2.43 refuses a bare `]`."""
-    if not ("&" in line or "<" in line or ">" in line or "\\" in line or "]" in line):
-        return line
-    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return line.replace("\\", "\\\\").replace("]", "&#93;")
+def html_text(text: str) -> str:
+    """Escape drawable text in an HTML label. Graphviz 2.43 refuses a bare `]`."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return text.replace("\\", "\\\\").replace("]", "&#93;")
 
 
 def stored_text(text: str) -> str:
-    """Any other value, which Graphviz keeps as it is parsed."""
+    """Escape any other value, which Graphviz keeps as it is parsed."""
     pieces = clean(text).replace("\n", "&#10;").replace("\t", "&#9;").split('"')
     # DOT cannot store an odd run of backslashes before a quote or the end: make it even.
     return '\\"'.join(p + "\\" * ((len(p) - len(p.rstrip("\\"))) % 2) for p in pieces)
@@ -187,4 +179,4 @@ def stored_text(text: str) -> str:
 
 def html_string(markup: str) -> str:
     """Put markup in its angle brackets."""
-    return f"<{markup}{HTML_END}" if markup else '""'
+    return f"<{markup}{_HTML_END}" if markup else '""'

@@ -6,16 +6,13 @@ import errno
 import os
 import stat
 import sys
+from collections.abc import Iterable
 
 from .errors import FileError, GraphError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
 
 def format_of(path: str | os.PathLike[str]) -> str:
-    """The format that a file's suffix asks for: "dot" for `.dot` and `.gv`."""
+    """Return the format that a file's suffix asks for: "dot" for `.dot` and `.gv`."""
     name = os.fsdecode(path)
     _, dot, suffix = os.path.basename(name).lower().rpartition(".")
     if not dot or not suffix:
@@ -45,7 +42,7 @@ def write_file(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
 
 
 def _follow(name: str) -> str | int:
-    """Where a chain of links ends: at a path, or at one of our descriptors, as /dev/stdout does."""
+    """Follow links to a path, or to one of our descriptors, which is where /dev/stdout leads."""
     for _ in range(40):
         folder, base = os.path.split(name)
         if base.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):

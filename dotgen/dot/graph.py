@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable, Iterator
 from itertools import islice
 
-from .attributes import unpack
+from .attributes import spell_attributes, updated, without
 from .errors import GraphError, GraphvizNotFound, RenderError, warn
 from .escape import brief, clean, name_text, text_of, token, unquoted, wrap
 from .files import format_of, write_file
-from .markup import TEXT
+from .hints import Signatures, completed_as
+from .labels import Port
 from .output import Document
 from .plan import Plan
 from .run import run_graphviz
 from .scopes import Builder
-from .store import AWAITED, ROOT, Store, caption
+from .store import MISSING, ROOT, Edge, Node, Store
 from .svg import rescaled, with_image_paths, with_own_gradients
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator
     from typing import Any, TypeVar
 
     from _typeshed import SupportsWrite
 
-    from .store import Node
-
     AnyGraph = TypeVar("AnyGraph", bound="Graph")
+    _Program = str | os.PathLike[str] | None
+    TextFile = SupportsWrite[str]
+else:  # for `typing.get_type_hints`
+    AnyGraph, TextFile = "Graph", object
 
+_LINES_PER_PIECE = 256
 _SOURCE_FORMATS = ("dot", "gv")
 _PLAIN_LINK_FORMATS = ("imap", "imap_np", "ismap", "pdf", "ps", "ps2", "eps")  # not XML
 
@@ -58,38 +62,60 @@ class Graph(Builder):
         self.__opening = "".join(f"// {line}".rstrip() + "\n" for line in lines)
         self.__opening += ("strict " if strict else "") + ("digraph" if directed else "graph")
         self.__name = None if name is None else token(name_text(text_of(name)))
-        self.__arrow = "->" if directed else "--"
+        self.__is_directed = directed
 
     def __contains__(self, key: Hashable) -> bool:
         """Whether there is such a node. An edge's end counts only with `implicit_nodes`."""
         node = self._store.find(key)
-        return node is not None and node.scope != AWAITED
+        return node is not None and node.scope != MISSING
 
     def __iter__(self) -> Iterator[Hashable]:
-        """The keys, in order of first mention. The graph may be changed meanwhile."""
-        return iter([key for key, node in self._store.nodes.items() if node.scope != AWAITED])
+        """Iterate over the keys, in order of first mention. The graph may be changed meanwhile."""
+        return iter([key for key, node in self._store.nodes.items() if node.scope != MISSING])
 
+    def pairs(self) -> list[tuple[Hashable, Hashable]]:
+        """Return (tail, head) of each edge in the order of adding: keys or Clusters, no ports."""
+        return [(edge.tail.key, edge.head.key) for edge in self._store.edges]
+
+    @completed_as(Signatures.update_node)
     def update_node(self, key: Hashable, /, **attrs: object) -> None:
         """Change attributes of a node, `label` among them. None removes one."""
         node = self.__existing(key, " to update")
-        label = self._take_label(attrs, (node.form, node.label))
-        speller = self._node_speller
-        node.attrs = speller.pack(speller.merged(unpack(node.attrs), attrs))
-        node.form, node.label = label or (TEXT, caption(key, node.name))
+        label = self._take_label(attrs, node.label)
+        node.attrs = updated(node.attrs, attrs, spell_attributes(self._store, "node", attrs))
+        node.relabel(key, label)
         self._store.undeclared.pop(node, None)  # or a later `node` would undo this in silence
 
     def remove_node(self, key: Hashable, /) -> None:
         """Remove a node, with its edges and its place in ranks."""
-        if not self._store.find(key):
+        node = self._store.find(key)
+        if node is None:
             raise GraphError(f"there is no node {brief(key)} to remove")
-        self._store.remove(key)
+        self._store.remove_node(node)
+
+    @completed_as(Signatures.update_edge)
+    def update_edge(self, tail: Hashable, head: Hashable, /, **attrs: object) -> None:
+        """Change attributes of every edge from `tail` to `head`, `label` too. None removes one.
+
+        In an undirected graph, the ends may be either way round.
+        """
+        edges = self.__edges_between(tail, head, "update")
+        spelled = spell_attributes(self._store, "edge", attrs)
+        for edge in edges:
+            new = updated(edge.all_attrs(), attrs, spelled)
+            edge.label, edge.attrs = new.get("label"), without(new, "label")
+
+    def remove_edge(self, tail: Hashable, head: Hashable, /) -> None:
+        """Remove every edge from `tail` to `head`, as `update_edge` finds them. The nodes stay."""
+        for edge in self.__edges_between(tail, head, "remove"):
+            self._store.remove_edge(edge)
 
     def name_of(self, key: Hashable, /) -> str:
-        """The node's name in SVG titles, -Tplain and -Tjson."""
+        """Return a node's name in SVG titles, -Tplain and -Tjson."""
         return unquoted(self.__existing(key, "").name)
 
     def copy(self: AnyGraph) -> AnyGraph:
-        """An independent graph with the same keys. Its edges can end at this one's clusters."""
+        """Return an independent graph with the same keys. Its edges can end at these clusters."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         Builder.__init__(twin, self._store.copy(), ROOT, self._implicit_nodes)
@@ -102,16 +128,24 @@ class Graph(Builder):
             raise GraphError(f"there is no node {brief(key)}{purpose}")
         return self._store.nodes[key]
 
-    def __str__(self) -> str:
-        # CPython grows `text` in place (3.11 only in a `for` loop), so it is not held twice as by
-        # one join. The steps grow with it, which keeps the time linear where each step copies.
-        text, pieces, done = "", self.__pieces(), 0
-        for piece in pieces:
-            text += "".join([piece, *islice(pieces, done // 64)])
-            done += done // 64 + 1
-        return text
+    def __edges_between(self, tail: Hashable, head: Hashable, verb: str) -> list[Edge]:
+        """Return the edges that a call means by these ends, or refuse it if there are none."""
+        store, found = self._store, []
+        if isinstance(tail, Port) or isinstance(head, Port):
+            raise GraphError(f"{verb}_edge covers every edge between two nodes; leave out the Port")
+        start, end = (store.find(key) or store.cluster_ends.get(key) for key in (tail, head))
+        if start and end:
+            ways = [(start, end)] if self.__is_directed else [(start, end), (end, start)]
+            shared = store.edges_at(start) & store.edges_at(end)
+            found = [edge for edge in shared if (edge.tail, edge.head) in ways]
+        if not found:
+            raise GraphError(f"there is no edge {brief(tail)} -> {brief(head)} to {verb}")
+        return found
 
-    def write(self, text_file: SupportsWrite[str], /) -> None:
+    def __str__(self) -> str:
+        return "".join(self.__pieces())
+
+    def write(self, text_file: TextFile, /) -> None:
         """Write the DOT piece by piece. If the graph is refused, nothing is written."""
         for piece in self.__pieces():
             text_file.write(piece)
@@ -128,6 +162,9 @@ class Graph(Builder):
 
         The program is `executable`, else $GRAPHVIZ_DOT, else `dot`. `timeout` is in seconds.
         """
+        if _is_file_name(format):
+            advice = f"to write a file, call save({os.fsdecode(format)!r})"
+            raise RenderError(f'render takes a format, such as "svg", and returns bytes; {advice}')
         return b"".join(self._chunks(format, engine, executable, timeout))
 
     def save(
@@ -154,7 +191,7 @@ class Graph(Builder):
         executable: str | os.PathLike[str] | None = None,
         timeout: float | None = None,
     ) -> dict[Hashable, tuple[float, float]]:
-        """Lay out the graph, and give each node's centre by its key: in points, with y up."""
+        """Lay out the graph, and return each node's centre by its key: in points, with y up."""
         import json
 
         text = self.render("json0", engine=engine, executable=executable, timeout=timeout)
@@ -189,39 +226,37 @@ class Graph(Builder):
             warn(f"found no web browser; the picture is in {file.name}")
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        """What a notebook shows: the picture, or the DOT where there is no Graphviz."""
+        """Return what a notebook shows: the picture, or the DOT where there is no Graphviz."""
         try:
             return {"image/svg+xml": with_own_gradients(self.render()).decode("utf-8")}
         except GraphvizNotFound:
             return {"text/plain": str(self)}
 
     def __pieces(self, engine: str = "dot", format: str = "dot") -> Iterator[str]:
+        """Check the graph now, and return its DOT in pieces that are small but not too many."""
         # With no name at all, Graphviz 2.43 shows its own, such as %3, on hover.
         name = self.__name or ('""' if format == "svg" else None)
         header = f"{self.__opening} {name} {{\n" if name else f"{self.__opening} {{\n"
-        plan = Plan(self._store, engine, format)
-        return Document(plan, header, self.__arrow, format in _PLAIN_LINK_FORMATS).pieces()
+        plan, arrow = Plan(self._store, engine, format), "->" if self.__is_directed else "--"
+        lines = Document(plan, header, arrow, format in _PLAIN_LINK_FORMATS).lines()
+        return iter(lambda: "".join(islice(lines, _LINES_PER_PIECE)), "")
 
     def _chunks(
-        self,
-        format: str,
-        engine: str,
-        executable: str | os.PathLike[str] | None,
-        timeout: float | None,
+        self, format: str, engine: str, executable: _Program, timeout: float | None
     ) -> Iterator[bytes]:
+        if text_of(format).lower() in ("html", "htm"):
+            raise RenderError(
+                "Graphviz cannot draw HTML. Save as .svg, which a browser opens. For a page to "
+                'explore, call flow.text(model, "html"), or run python -m dotgen x.dot -o x.html'
+            )
         if format in _SOURCE_FORMATS:
             return map(str.encode, self.__pieces(text_of(engine)))
-        return iter((self.__picture(format, engine, executable, timeout),))
+        return iter((self.__picture(format, engine, executable, timeout, is_moved=False),))
 
     def __picture(
-        self,
-        format: str,
-        engine: str,
-        executable: str | os.PathLike[str] | None,
-        timeout: float | None,
-        is_moved: bool = False,
+        self, format: str, engine: str, executable: _Program, timeout: float | None, is_moved: bool
     ) -> bytes:
-        """What Graphviz draws. An SVG that `is_moved` elsewhere gets absolute paths of images."""
+        """Draw with Graphviz. An SVG that `is_moved` elsewhere gets absolute paths of images."""
         family = text_of(format).lower().partition(":")[0]
         family = "svg" if family.startswith("svg") else family
         source = b"".join(map(str.encode, self.__pieces(text_of(engine), family)))
@@ -238,6 +273,14 @@ class Graph(Builder):
         return rescaled(picture) if "size" in attrs else picture
 
 
+def _is_file_name(format: object) -> bool:
+    """Whether a file's name was given as a format. A format such as "xdot1.4" has a dot too."""
+    if not isinstance(format, str):
+        return isinstance(format, os.PathLike)
+    _, dot, suffix = format.rpartition(".")
+    return "/" in format or bool(dot and suffix[:1].isalpha())
+
+
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Graphviz repeats a key, such as "name" or "objects", if an attribute is called so."""
+    """Keep Graphviz's own "name" or "objects", where an attribute of that name repeats the key."""
     return dict([*reversed(pairs), *(pair for pair in pairs if isinstance(pair[1], list))])

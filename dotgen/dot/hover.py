@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from .escape import is_inert, is_ordinary, token, tooltip_text, unquoted
+from .escape import is_ordinary, token, tooltip_text, unquoted
 
 
 def markup_text(markup: str) -> str:
-    """The text that an HTML label draws, with a space between cells."""
-    if is_inert(markup):
-        return markup.strip()
+    """Return the text that an HTML label draws, with a space between cells."""
     import html
     import re
 
@@ -19,7 +17,7 @@ def markup_text(markup: str) -> str:
 
 
 def drawn_text(label: str) -> str:
-    """The text that a label draws, given its token. Raw's `\\N` and the like are left out."""
+    """Return the text that a label's token draws. Raw's `\\N` and the like are left out."""
     if label.startswith("<"):
         return markup_text(label[1:-1])
     text = unquoted(label)
@@ -34,5 +32,5 @@ def drawn_text(label: str) -> str:
 
 
 def tooltip_for(text: str) -> str:
-    """The token of a tooltip. Graphviz would take an empty one for none."""
+    """Spell a tooltip as a token. Graphviz would take an empty one for none."""
     return token(tooltip_text(text or " "))

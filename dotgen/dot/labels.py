@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable, Iterable
 
 from .errors import GraphError
 from .escape import MAX_RUN, brief, clean, text_of
+from .hints import Align, Compass, ImageScale, Signatures, completed_as
 
-TYPE_CHECKING = False  # importing `typing` would take longer than importing the whole writer
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable
-    from typing import Any, Literal
-
-    Align = Literal["left", "center", "right"]
-    Compass = Literal["n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_"]
+    from typing import Any
 
 COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
 LINE_ENDS = {None: "\\n", "center": "\\n", "left": "\\l", "right": "\\r"}
@@ -21,47 +19,39 @@ MAX_NESTING = 100  # bounds the recursion over one label, and catches a list tha
 _IMAGE_SCALES = (None, False, True, "width", "height", "both")
 
 
-class Described:
-    """The base of the types here. It gives each a repr that shows what it holds."""
-
-    __slots__: tuple[str, ...] = ()
+class ValueObject:
+    """The base of the label types and `Port`. It gives each a repr that shows what it holds."""
 
     def __repr__(self) -> str:
-        shown = [repr(getattr(self, name)) for name in self.__slots__[:1]]
-        for name in self.__slots__[1:]:
-            value = getattr(self, name)
-            if value is not None and value is not False and value != {}:
+        shown: list[str] = []
+        for name, value in vars(self).items():
+            if not shown:  # the first argument is positional
+                shown.append(repr(value))
+            elif value is not None and value is not False and value != {}:
                 shown.append(f"{name}={value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class Port(Described):
+class Port(ValueObject):
     """An edge end: a named field or cell of the node `key`, a compass point of it, or both."""
 
-    __slots__ = ("key", "name", "compass")
-
     def __init__(
-        self, key: Hashable, name: Hashable = None, /, *, compass: Compass | None = None
+        self, key: Hashable, name: Hashable = None, /, *, compass: Compass | str | None = None
     ) -> None:
         self.key = key
         self.name = name
         self.compass = None if compass is None else one_of(COMPASS, "compass", compass)
 
 
-class Text(Described):
+class Text(ValueObject):
     """Text with a style. `align` is "left", "center" or "right", and `size` is in points."""
-
-    __slots__ = (
-        *("text", "align", "bold", "italic", "color", "size"),
-        *("underline", "strike", "sub", "sup", "font"),
-    )
 
     def __init__(
         self,
         text: object,
         /,
         *,
-        align: Align | None = None,
+        align: Align | str | None = None,
         bold: bool = False,
         italic: bool = False,
         color: str | None = None,
@@ -85,109 +75,73 @@ class Text(Described):
         self.font = font
 
 
-class Field(Described):
-    """A field of a `Record`, with a name by which a `Port` can reach it."""
+class Field(ValueObject):
+    """A field of a `Record`, with a name by which a `Port` can reach it.
 
-    __slots__ = ("text", "port")
+    It holds text, a `Text`, or a `Cell` for runs of several styles.
+    """
 
     def __init__(self, text: object, /, *, port: Hashable = None) -> None:
-        if type(text) is not str and not isinstance(text, Text):
-            text = plain_text(text, "a Field")
-        self.text: Any = text
+        is_kept = type(text) is str or isinstance(text, (Text, Cell))
+        self.text: Any = text if is_kept else plain_text(text, "a Field")
         self.port = port
 
 
-class ListStart:
-    """Marks, among a record's fields, where a nested list starts."""
-
-
-class ListEnd:
-    """Marks where it ends. Classes serve as marks because a pickle keeps their identity."""
-
-
-class Record(Described):
+class Record(ValueObject):
     """A node label of boxes in a row. A list among the fields runs the other way."""
 
-    # One list with marks is quicker to make and to spell than nested ones. It gives way to those
-    # once they are asked for, as they may then be changed.
-    __slots__ = ("_flat", "_fields")
-
     def __init__(self, *fields: object) -> None:
-        self._flat: list[Any] | None = flattened(fields, [], 0)
-
-    @property
-    def fields(self) -> list[Any]:
-        """Each is a str, a `Field` or such a list."""
-        if self._flat is not None:
-            self._fields, self._flat = nested(self._flat), None
-        return self._fields
-
-    @fields.setter
-    def fields(self, fields: list[Any]) -> None:
-        self._fields, self._flat = fields, None
+        self.fields = _copied_fields(fields, 0)
 
     def __repr__(self) -> str:
         return f"Record({', '.join(map(repr, self.fields))})"
 
 
-class Cell(Described):
+class Cell(ValueObject):
     """A cell of a `Table`, with `port` and Graphviz's attributes for `<TD>`.
 
     The content is text, a `Text`, `Html`, a list of runs of those, a `Table` or an `Image`.
     """
 
-    __slots__ = ("content", "attrs")
-
+    @completed_as(Signatures.cell)
     def __init__(self, content: object, /, **attrs: object) -> None:
         self.content = content
         self.attrs = attrs
 
 
-class Rule(Described):
+class Rule(ValueObject):
     """A line across a `Table`: horizontal in place of a row, vertical between two cells."""
 
-    __slots__ = ()
 
-
-class Table(Described):
+class Table(ValueObject):
     """A label of rows of cells, with Graphviz's attributes for `<TABLE>`.
 
     A row is a list or a `Rule`. An entry of a row is a `Cell`, or just the content of one.
     """
 
-    __slots__ = ("rows", "attrs")
-
+    @completed_as(Signatures.table)
     def __init__(self, rows: Iterable[object], /, **attrs: object) -> None:
-        self.rows: list[list[Any]] = []
-        for row in rows if type(rows) is list else _entries(rows, "rows"):
-            self.rows.append(row.copy() if type(row) is list else _entries(row, "row"))
+        rows = _as_list(rows, "rows")
+        self.rows = [row.copy() if type(row) is list else _as_list(row, "row") for row in rows]
         self.attrs = attrs
 
 
-class Image(Described):
+class Image(ValueObject):
     """A picture file as a cell's content. `scale` is True, "width", "height" or "both"."""
 
-    __slots__ = ("path", "scale")
-
     def __init__(
-        self,
-        path: str | os.PathLike[str],
-        /,
-        *,
-        scale: bool | Literal["width", "height", "both"] | None = None,
+        self, path: str | os.PathLike[str], /, *, scale: ImageScale | str | bool | None = None
     ) -> None:
         if not isinstance(path, (str, os.PathLike)):
             raise GraphError(f"Image takes the path of a file, not {brief(path)}")
         if scale not in _IMAGE_SCALES:
             raise GraphError(f"scale must be True, width, height or both, not {brief(scale)}")
         self.path = os.fsdecode(path)
-        self.scale = scale
+        self.scale: Any = scale
 
 
-class Html(Described):
+class Html(ValueObject):
     """An HTML-like label, or a run in a cell, written verbatim. Leave out the outer `<` `>`."""
-
-    __slots__ = ("markup",)
 
     def __init__(self, markup: str, /) -> None:
         self.markup = _verbatim(markup, "Html")
@@ -207,10 +161,8 @@ class Html(Described):
             raise GraphError(f"Html {brief(markup)} has a tag or text over {MAX_RUN:,} bytes")
 
 
-class Raw(Described):
+class Raw(ValueObject):
     r"""A value written verbatim between quotes, so that `\N`, `\l` and record syntax are live."""
-
-    __slots__ = ("text",)
 
     def __init__(self, text: str, /) -> None:
         self.text = _verbatim(text, "Raw")
@@ -220,58 +172,54 @@ class Raw(Described):
 
 
 def one_of(choices: tuple[str, ...], name: str, value: object) -> str:
-    """Check an argument that has fixed choices."""
+    """Return an argument that has fixed choices as a str, or refuse it."""
     if value not in choices:
         raise GraphError(f"{name} must be one of {', '.join(choices)}, not {brief(value)}")
     return text_of(value)
 
 
-def holds_label(value: object) -> bool:
-    """Whether this is a list or tuple with a label type in it, and so is not data to print."""
-    return isinstance(value, (list, tuple)) and any(isinstance(item, Described) for item in value)
+def is_label(value: object) -> bool:
+    """Whether a value is of a label type or is a list or tuple with one, and so is not data."""
+    if isinstance(value, ValueObject):
+        return True
+    return isinstance(value, (list, tuple)) and any(isinstance(v, ValueObject) for v in value)
 
 
 def plain_text(value: object, holder: str) -> str:
-    """The text of a value that must not be a label type, whose repr would be drawn."""
-    if isinstance(value, Described) or holds_label(value):
-        advice = "; a Table's cell can hold runs and markup" if holder == "a Field" else ""
-        raise GraphError(f"{holder} holds text, not {brief(value)}{advice}")
+    """Return the text of a value. Refuse a label type, whose repr would be drawn."""
+    if is_label(value):
+        advice = "; put runs or markup in a Cell, as for a Table's cell"
+        problem = f"{holder} holds text, not {brief(value)}"
+        raise GraphError(problem + advice if holder == "a Field" else problem)
     return text_of(value)
 
 
-def flattened(fields: Iterable[object], flat: list[Any], depth: int) -> list[Any]:
-    """Add a record's fields to `flat`, each as a str or a Field, with marks round the lists."""
+def check_nesting(depth: int, holder: str) -> None:
+    """Refuse a record or a table that is nested too deep."""
     if depth > MAX_NESTING:
-        raise GraphError(f"a Record is nested more than {MAX_NESTING} deep")
+        raise GraphError(f"{holder} is nested more than {MAX_NESTING} deep")
+
+
+def _copied_fields(fields: Iterable[object], depth: int) -> list[Any]:
+    """Copy a record's fields, each as a str, a `Field` or a list of those."""
+    check_nesting(depth, "a Record")
+    copied: list[Any] = []
     for field in fields:
-        if type(field) is Field or type(field) is str:  # a failing isinstance is slow
-            flat.append(field)
+        if type(field) is str or isinstance(field, Field):
+            copied.append(field)
         elif isinstance(field, list):
-            flat.append(ListStart)
-            flattened(field, flat, depth + 1).append(ListEnd)
+            copied.append(_copied_fields(field, depth + 1))
         else:
-            flat.append(field if isinstance(field, Field) else Field(field))
-    return flat
+            copied.append(Field(field))
+    return copied
 
 
-def nested(flat: Iterable[object]) -> list[Any]:
-    """Undo `flattened`."""
-    lists: list[list[Any]] = [[]]
-    for entry in flat:
-        if entry is ListStart:
-            lists.append([])
-        else:
-            item = lists.pop() if entry is ListEnd else entry
-            lists[-1].append(item)
-    return lists[0]
-
-
-def _entries(value: object, what: str) -> list[Any]:
+def _as_list(value: Any, what: str) -> list[Any]:
+    if hasattr(value, "__iter__") and not isinstance(value, (str, bytes)):
+        return list(value)
     if isinstance(value, Rule):
         return [value]
-    if isinstance(value, (str, bytes)) or not hasattr(value, "__iter__"):
-        raise GraphError(f"a Table's {what} must be a list, not {brief(value)}")
-    return list(value)
+    raise GraphError(f"a Table's {what} must be a list, not {brief(value)}")
 
 
 def _verbatim(text: object, holder: str) -> str:

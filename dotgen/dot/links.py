@@ -1,16 +1,13 @@
-"""Mend what is linked. With no tooltip, Graphviz shows the source of its label on hover."""
+"""Give tooltips to what is linked, or Graphviz would show its label's source on hover."""
 
 from __future__ import annotations
 
 from .escape import is_ordinary, unquoted
 from .hover import drawn_text, tooltip_for
-from .labels import Text
+from .markup import Label
+from .records import record_text
+from .store import Attrs
 from .values import is_link
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .attributes import Attrs
-    from .store import Node
 
 _EDGE_TOOLTIPS = {"label": "labeltooltip", "headlabel": "headtooltip", "taillabel": "tailtooltip"}
 
@@ -20,19 +17,23 @@ def is_shown_as_drawn(label: str) -> bool:
     return not label.startswith("<") and is_ordinary(unquoted(label))
 
 
-def node_tooltip(node: Node, dot: str, defaults: Attrs) -> str:
-    """What to add to a node's attributes, given the token of its label."""
-    names = (*defaults, *node.attrs[0]) if node.attrs else defaults
-    if "tooltip" in names or node.form.kind == "raw" or not ("href" in names or "URL" in names):
-        return ""
-    if node.form.outline:
-        texts = (text.text if isinstance(text, Text) else text for text in node.label)
-        return f", tooltip={tooltip_for(' '.join(filter(None, texts)))}"
-    return "" if is_shown_as_drawn(dot) else f", tooltip={tooltip_for(drawn_text(dot))}"
+def node_tooltip(
+    label: str | Label | None, spelled: str, own: Attrs, defaults: Attrs
+) -> str | None:
+    """Return the tooltip that a linked node lacks, given its label and that label's token."""
+    is_linked = "href" in own or "URL" in own or "href" in defaults or "URL" in defaults
+    if not is_linked or "tooltip" in own or "tooltip" in defaults:
+        return None
+    if isinstance(label, Label):
+        if label.kind == "raw":
+            return None
+        if label.fields or label.kind == "text":
+            return tooltip_for(record_text(label.fields) or label.text)
+    return None if is_shown_as_drawn(spelled) else tooltip_for(drawn_text(spelled))
 
 
 def edge_tooltips(attrs: Attrs) -> Attrs:
-    """The tooltips that a linked edge lacks, given all its attributes."""
+    """Return the tooltips that a linked edge lacks, given all its attributes."""
     given = attrs.get("tooltip") or attrs.get("edgetooltip")
     added = {}
     for name, tooltip in _EDGE_TOOLTIPS.items():

@@ -21,7 +21,7 @@ _MAY_BE_EMPTY = ("cmap", "ismap")  # image maps with no header, of a graph with 
 
 
 def find_program(executable: str | os.PathLike[str] | None) -> str:
-    """The path of `executable`, else of $GRAPHVIZ_DOT, else of `dot` on PATH."""
+    """Return the path of `executable`, else of $GRAPHVIZ_DOT, else of `dot` on PATH."""
     import shutil
 
     wanted = os.fsdecode(executable or os.environ.get("GRAPHVIZ_DOT") or "dot")
@@ -41,7 +41,7 @@ def run_graphviz(
     executable: str | os.PathLike[str] | None,
     timeout: float | None,
 ) -> tuple[bytes, str]:
-    """Pipe DOT through Graphviz. Give the picture, and the warnings that came with it."""
+    """Pipe DOT through Graphviz. Return the picture, and the warnings that came with it."""
     import subprocess
 
     if timeout is not None and not timeout > 0:

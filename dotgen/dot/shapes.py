@@ -1,62 +1,58 @@
-"""Make each node's label and shape agree, which takes the whole graph to decide."""
+"""Make a node's label and shape agree, which can be done only once its edges are known."""
 
 from __future__ import annotations
 
-from itertools import chain
+from .attributes import without
+from .escape import html_string, is_ordinary, quote, quoted_label, token, unquoted
+from .markup import Label
+from .records import field_syntax, record_syntax, record_table
+from .store import Attrs
 
-from .attributes import unpack, without
-from .escape import is_ordinary, token, unquoted
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from .attributes import Attrs, Packed
-
-RECORD_SHAPES = frozenset(("record", "Mrecord"))
+RECORD_SHAPES = ("record", "Mrecord")
 
 
-def may_be_record(lists: Collection[Packed], *defaults: Attrs) -> bool:
-    """Whether any of these lists or defaults asks for a record shape."""
-    if any(attrs.get("shape") in RECORD_SHAPES for attrs in defaults):
-        return True
-    if RECORD_SHAPES.isdisjoint(chain.from_iterable(lists)):  # the quick answer
-        return False
-    return any(unpack(packed).get("shape") in RECORD_SHAPES for packed in lists)
+def label_and_shape(
+    label: str | Label | None, own: Attrs, defaults: Attrs, is_flat: bool, across: bool
+) -> tuple[str | None, Attrs]:
+    """Return the token of a node's label, and its `own` attributes with a shape to suit.
 
-
-def fitted(kind: str, own: Attrs, defaults: Attrs, is_flat: bool) -> tuple[str, Attrs]:
-    """How to spell a label ("plain", "record" or "ruled"), and the node's attributes to suit.
-
-    `kind` is that of the label's `Form`, or "text". `is_flat` says that the node may have an edge
-    within its rank, which Graphviz would lose if it were a record shape.
+    `is_flat` says that the node may have an edge within its rank, which Graphviz would lose if the
+    node had a record shape. `across` says that a record's outermost fields lie in a row.
     """
-    current = {**defaults, **own}
-    is_record_shape = current.get("shape") in RECORD_SHAPES
-    if kind == "ruled" or (kind == "record" and is_flat):
-        sizes = {name: "0" for name in ("width", "height") if name not in current}
-        return "ruled", {**without(_boxed(own, current), "margin"), "margin": "0", **sizes}
-    if kind == "record":
-        return "record", own if is_record_shape else _with_shape(own, "record")
-    if kind == "table":  # a record shape would split the table at each `|`
-        keeps_shape = "shape" in current and not is_record_shape
-        return "plain", own if keeps_shape else _with_shape(own, "plain")
-    if not is_record_shape or kind == "raw":
-        return "plain", own
+    shape = own.get("shape") or defaults.get("shape")
+    is_record_shape = shape in RECORD_SHAPES
+    if label is None:
+        return None, _boxed(own, defaults) if is_record_shape and is_flat else own
+    if isinstance(label, str):
+        if not is_record_shape:
+            return quoted_label(label), own
+        label = Label("text", label, {})
+    kind = label.kind
+    if kind in ("record", "styled record"):
+        if kind == "record" and not is_flat:
+            attrs = own if is_record_shape else _with_shape(own, "record")
+            return quote(record_syntax(label.fields)), attrs
+        sizes = {name: "0" for name in ("width", "height") if name not in {**defaults, **own}}
+        attrs = {**without(_boxed(own, defaults), "margin"), "margin": "0", **sizes}
+        return html_string(record_table(label.fields, across)), attrs
+    if kind == "table" and (is_record_shape or not shape):  # a record shape would split it at `|`
+        return label.token(), _with_shape(own, "plain")
+    if not is_record_shape or kind == "raw" or (kind == "html" and not is_flat):
+        return label.token(), own
     if is_flat or kind == "styled":
-        return "plain", _boxed(own, current)
-    return "plain" if kind == "html" else "record", own
+        return label.token(), _boxed(own, defaults)
+    return quote(field_syntax(label.text, None, label.align)), own  # text, as the only field
 
 
 def _with_shape(attrs: Attrs, shape: str) -> Attrs:
-    return {"shape": shape, **without(attrs, "shape")}
+    return {"shape": shape, **without(attrs, "shape")} if attrs else {"shape": shape}
 
 
-def _boxed(own: Attrs, current: Attrs) -> Attrs:
-    """The attributes of a box that looks like the record it replaces."""
-    own = _with_shape(own, "box")
+def _boxed(own: Attrs, defaults: Attrs) -> Attrs:
+    """Return the attributes of a box that looks like the record which it replaces."""
+    current, boxed = {**defaults, **own}, _with_shape(own, "box")
     if current.get("shape") != "Mrecord":
-        return own
+        return boxed
     style = unquoted(current.get("style", ""))
     rounded = f"rounded,{style}" if style and is_ordinary(style) else "rounded"
-    return {**without(own, "style"), "style": token(rounded)}
+    return {**without(boxed, "style"), "style": token(rounded)}

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import takewhile
 
 from .errors import GraphError, warn
 from .escape import brief
-from .values import value_text
+from .values import CACHE_SIZE, value_text
 from .vocabulary import (
     ARROWS,
     ATTRIBUTES,
     CASELESS_CHOICES,
     EXACT_CHOICES,
+    HAVE_CHOICES,
     INITIAL_CHOICES,
     TAG_STYLES,
     TAKE_NUMBERS,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 _TAGS = ("table", "cell", "font")
 # Too many ordinary words are one letter away from a short name, as `code` is from `mode`.
@@ -30,15 +29,23 @@ _SCHEME_COLORS = range(1, 13)  # a number is a place in a `colorscheme`
 
 
 def report(slip: str, check: bool | None) -> None:
-    """Act on a slip as the graph's `check` says."""
+    """Raise a slip, warn of it or ignore it, as the graph's `check` says."""
     if check:
         raise GraphError(slip)
     if check is None:
         warn(slip)
 
 
-def name_slip(element: str, name: str, check: bool | None) -> str | None:
-    """What is wrong with an attribute's name. Unless `check` is True, it may be the user's own."""
+def attribute_slip(element: str, name: str, value: object, check: bool | None) -> str | None:
+    """Say what is wrong with an attribute of an element, such as "node", if anything is."""
+    if check is False or element not in ATTRIBUTES:  # an image has only the attributes we give it
+        return None
+    return _name_slip(element, name, check) or _value_slip(element, name, value)
+
+
+@lru_cache(CACHE_SIZE)
+def _name_slip(element: str, name: str, check: bool | None) -> str | None:
+    """Say what is wrong with an attribute's name. Without `check`, it may be the user's own."""
     known = ATTRIBUTES[element]
     if name in known:
         return None
@@ -52,13 +59,15 @@ def name_slip(element: str, name: str, check: bool | None) -> str | None:
     return problem if check else None
 
 
-def value_slip(element: str, name: str, given: object) -> str | None:
-    """What is wrong with the value of an attribute that has fixed choices, or is a colour."""
+def _value_slip(element: str, name: str, given: object) -> str | None:
+    """Say what is wrong with the value of an attribute that has fixed choices, or is a colour."""
     if name not in ATTRIBUTES[element]:
         return None
     if name.endswith("color") and type(given) is int and given not in _SCHEME_COLORS:
         return f'{name}={brief(given)} is not a Graphviz colour; write it as "#rrggbb"'
-    value = value_text(name, given) if isinstance(given, (str, int, float, list, tuple)) else ""
+    if name not in HAVE_CHOICES or not isinstance(given, (str, int, float, list, tuple)):
+        return None
+    value = value_text(name, given)
     if name in TAKE_NUMBERS:
         value = "".join(takewhile(str.isalpha, value.rpartition(":")[2]))
     if not value:  # "" asks for the default
@@ -80,11 +89,9 @@ def value_slip(element: str, name: str, given: object) -> str | None:
     elif name in INITIAL_CHOICES:
         choices = INITIAL_CHOICES[name]
         wrong = [] if value[0] in choices else [value]
-    elif name in ("arrowhead", "arrowtail"):
+    else:  # an arrowhead or an arrowtail
         choices = ARROWS
         wrong = [] if _is_arrow(value) else [value]
-    else:
-        return None
     if not wrong:
         return None
     what = f"{element} {name}" if element in _TAGS else name
@@ -92,7 +99,7 @@ def value_slip(element: str, name: str, given: object) -> str | None:
 
 
 def suggestion(wanted: object, known: Iterable[object], most: int = 3) -> str:
-    """The end of a message, which names those of `known` that look like `wanted`, if any."""
+    """Return "; did you mean ...?" with those of `known` that look like `wanted`, if any."""
     from difflib import get_close_matches
 
     by_text = {str(item)[:100].lower(): item for item in known}
@@ -133,7 +140,7 @@ def _is_typo(typed: str, name: str) -> bool:
 
 
 def _style_words(style: str) -> list[str]:
-    """`bold, setlinewidth(2)` has two. A style with arguments may be the user's own PostScript."""
+    """Split a style into words. Those with arguments are left out: they may be PostScript."""
     if "(" in style:
         import re
 

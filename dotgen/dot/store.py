@@ -1,239 +1,260 @@
 """What a graph holds between the calls that build it and the output.
 
-Scopes refer to one another by index, so that neither a copy nor a pickle recurses.
+Scopes refer to one another by index, so that neither a copy nor a pickle recurses. A dict whose
+values are None is a set that keeps its order.
 """
 
 from __future__ import annotations
 
-from .attributes import Speller
-from .errors import GraphError
-from .escape import KEYWORDS, brief, drawable, is_ordinary, text_of, token, unquoted
-from .labels import Port
-from .markup import TEXT, LabelSpeller
-from .names import MAX_NAME, readable_name, unhashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator
-    from typing import Any
+from .escape import is_ordinary, text_of, token, unquoted
+from .markup import Label
+from .names import cluster_name, node_name, unhashable
 
-    from .attributes import Attrs, Packed
-    from .markup import Form, Label
+# DOT tokens by name. Such a dict is replaced and never changed, so it can be shared.
+Attrs = dict[str, str]
 
-    EdgePorts = tuple[Hashable, str | None, Hashable, str | None]  # each end's port and compass
-    # The tail, the head, the label as short text, the attributes, the ports and the scope.
-    Edge = tuple["Node", "Node", str | None, Packed, EdgePorts, int]
-    Rank = tuple[str, list["Node"], int]  # its kind, its nodes and its scope
-
-EDGE_SLOTS = 6
-NO_PORTS: EdgePorts = (None, None, None, None)
+NO_ATTRS: Attrs = {}
 ROOT = 0  # the scope that is the graph itself
-AWAITED = -1  # as the scope of a node that an edge or a rank names, but that is yet to be added
-REMOVED = -2
+MISSING = -1  # the scope of a node that an edge or a rank names, but that is yet to be added
 
 
-class Caption(str):
-    """`str(key)` as the label of a node whose name is other text. It yields to a default label."""
+class KeyText(str):
+    """`str(key)` as the label of a node whose name is other text. A default label overrides it."""
 
     __slots__ = ()
 
 
 class Node:
-    """A node. Its name is the DOT token that stands for its key, and its label may be None."""
+    """A node. Its `name` is the DOT token that stands for its key, and is drawn if no label is."""
 
-    __slots__ = ("name", "form", "label", "attrs", "scope")
+    __slots__ = ("attrs", "key", "label", "name", "scope")
 
-    def __init__(self, name: str, form: Form, label: Any, attrs: Packed, scope: int) -> None:
+    def __init__(
+        self, key: Hashable, name: str, label: str | Label | None, attrs: Attrs, scope: int
+    ) -> None:
+        self.key = key
         self.name = name
-        self.form = form
         self.label = label
         self.attrs = attrs
         self.scope = scope
 
+    def relabel(self, key: Hashable, label: str | Label | None) -> None:
+        """Set the label. With none, the node shows its key: by its name, if that is the same."""
+        if label is None:
+            text = text_of(key)
+            label = None if text == unquoted(self.name) and is_ordinary(text) else KeyText(text)
+        self.label = label
 
-class Border(Node):
-    """A cluster as an edge's end, with the cluster's name and scope. It never changes."""
+
+class ClusterEnd(Node):
+    """A cluster as an edge's end. Its key is the `Cluster`, and its scope is that cluster's own."""
 
     __slots__ = ()
 
 
-class Scope:
-    """The graph itself, a cluster, which has a border, or a group."""
+class Edge:
+    """An edge. Its ports have the names that the caller gave them.
 
-    def __init__(self, parent: int, depth: int, frame: int, attrs: Attrs) -> None:
+    Most edges have only a plain label, whose token is kept in `label` so that they need no dict of
+    their own. `all_attrs` has the label wherever it is kept.
+    """
+
+    __slots__ = (
+        "attrs", "head", "head_compass", "head_port", "label", "scope",
+        "tail", "tail_compass", "tail_port",
+    )  # fmt: skip
+
+    def __init__(self, tail: Node, head: Node, label: str | None, attrs: Attrs, scope: int) -> None:
+        self.tail = tail
+        self.head = head
+        self.label = label
+        self.attrs = attrs
+        self.scope = scope
+        self.tail_port: Hashable = None
+        self.head_port: Hashable = None
+        self.tail_compass: str | None = None
+        self.head_compass: str | None = None
+
+    def all_attrs(self) -> Attrs:
+        """Return the attributes with the label among them."""
+        return self.attrs if self.label is None else {"label": self.label, **self.attrs}
+
+    def copy(self) -> Edge:
+        """Return an edge with the same fields."""
+        twin = Edge(self.tail, self.head, self.label, self.attrs, self.scope)
+        twin.tail_port, twin.tail_compass = self.tail_port, self.tail_compass
+        twin.head_port, twin.head_compass = self.head_port, self.head_compass
+        return twin
+
+
+class Rank:
+    """Nodes that share a rank of some kind, such as "same", and the scope that asked for it."""
+
+    def __init__(self, kind: str, nodes: Iterable[Node], scope: int) -> None:
+        self.kind = kind
+        self.nodes = dict.fromkeys(nodes)
+        self.scope = scope
+
+
+class Scope:
+    """The graph itself, a cluster or a group. Only a cluster has a name."""
+
+    def __init__(self, parent: int, depth: int, cluster: int, attrs: Attrs) -> None:
         self.parent = parent
         self.depth = depth
-        self.frame = frame  # the nearest cluster: itself, one round it, or else the graph
-        self.border: Border | None = None
+        self.cluster = cluster  # the nearest one: this scope, one round it, or else ROOT
+        self.name: str | None = None
+        self.identity = object()  # shared with the same scope in copies of the graph
         self.attrs = attrs
         self.node_defaults: Attrs = {}
-        self.node_label: Label | None = None  # a default too, but its spelling varies
+        self.node_label: str | Label | None = None  # a default too, but spelled for each node
         self.edge_defaults: Attrs = {}
-        self.members: list[Node | int] = []  # nodes and inner scopes, in the order of adding
+        self.members: dict[Node | int, None] = {}  # nodes and inner scopes
 
 
 class Store:
-    """One graph's content."""
+    """One graph's content. Only the calls that build or edit the graph change it."""
 
     def __init__(self, check: bool | None) -> None:
         self.check = check
         self.scopes = [Scope(ROOT, 0, ROOT, {})]
         self.nodes: dict[Hashable, Node] = {}  # by key, in order of first mention
-        self.undeclared: dict[Node, Hashable] = {}  # the keys that only edges or ranks have named
-        self.reported: set[Hashable] = set()  # those of them that were said to look like ports
-        # The slots of each Edge in turn. A tuple for each would take more memory than its text.
-        self.edges: list[Any] = []
-        self.edge_ports: dict[EdgePorts, EdgePorts] = {}  # lets edges share equal ones
-        self.joined: set[Border] = set()  # the clusters that have been an edge's end
+        self.edges: dict[Edge, None] = {}
         self.ranks: list[Rank] = []
-        self.guests: list[tuple[Node, int]] = []  # declared in a group, but left in a cluster
-        self.needs_sweep = False
-        # The names in use that are not simply a node's key, and the last serial added to each.
-        self.made_names: set[str] = set()
-        self.serials: dict[str, int] = {}
-        self.clusters: dict[object, str] = {}  # what lhead and ltail may be -> a cluster's token
-        self.labels = LabelSpeller(check)
-        self.spellers = {
-            element: Speller(element, check, self.labels, self.clusters)
-            for element in ("graph", "cluster", "group", "node", "edge")
-        }
-
-    def each_edge(self) -> Iterator[Edge]:
-        """The edges, one tuple each."""
-        return each_edge(self.edges)
-
-    def is_within(self, inner: int, outer: int) -> bool:
-        """Whether a scope is `outer`, or lies inside it."""
-        while inner > outer > ROOT:  # a scope is made after the one round it
-            inner = self.scopes[inner].parent
-        return outer in (inner, ROOT)
+        self.undeclared: dict[Node, None] = {}  # the nodes that only edges or ranks have named
+        self.reported: set[Hashable] = set()  # their keys, if a call has reported a slip in them
+        self.also_in: dict[Node, int] = {}  # a node that stays in its cluster -> where it was added
+        self.clusters: dict[object, str] = {}  # a cluster's identity -> its name
+        self.cluster_aliases: dict[str, str] = {}  # what lhead may call a cluster -> its name
+        self.cluster_ends: dict[Hashable, Node] = {}  # by Cluster, once it has been an edge's end
+        self._names: dict[str, None] = {}  # of nodes and clusters, unquoted
+        self._serials: dict[str, int] = {}  # the last one added to a name that was taken
+        self._ranks_of: dict[Node, list[Rank]] = {}
+        self._edges_at: dict[Node, set[Edge]] | None = None  # made by the first edit that needs it
 
     def find(self, key: Hashable) -> Node | None:
-        """The node with this key, even one that is AWAITED."""
+        """Return the node with this key, even one that is MISSING."""
         try:
             return self.nodes.get(key)
         except TypeError:
             raise unhashable(key) from None
 
-    def key_of(self, node: Node) -> Hashable:
-        """For an error message, as it takes a search."""
-        return next((key for key, other in self.nodes.items() if other is node), node.name)
+    def is_within(self, inner: int, outer: int) -> bool:
+        """Whether the scope `inner` is `outer`, or lies inside it."""
+        while inner > outer > ROOT:  # a scope is made after the one round it
+            inner = self.scopes[inner].parent
+        return outer in (inner, ROOT)
 
-    def name_for(self, key: Hashable) -> str:
-        """The token of a new node: the key's own text, or as near to that as can be."""
-        if type(key) is str and len(key) <= MAX_NAME and key not in self.made_names:
-            if key.isidentifier() and key.isascii() and key not in KEYWORDS:
-                return key
-            if readable_name(key) == key:
-                return token(key)
-        return self.unique_name(str(key) if type(key) is int else readable_name(key_text(key)))
-
-    def unique_name(self, text: str) -> str:
-        """A token that no node or cluster has: fdp takes a node for the cluster of its name."""
-        name = text
-        while name in self.made_names or self._is_kept_key(name):
-            self.serials[text] = self.serials.get(text, 1) + 1
-            name = f"{text.rstrip()} ({self.serials[text]})"
-        self.made_names.add(name)
-        return token(name)
-
-    def _is_kept_key(self, name: str) -> bool:
-        return name in self.nodes and unquoted(self.nodes[name].name) == name
-
-    def mention(self, key: Hashable, scope: int) -> Node:
-        """The node with this key, which is made in `scope`, or AWAITED, if it is new."""
-        node = self.nodes.get(key)
-        if node is None:
-            name = self.name_for(key)
-            node = self.nodes[key] = Node(name, TEXT, caption(key, name), (), scope)
-            self.undeclared[node] = key
-            if scope != AWAITED:
-                self.scopes[scope].members.append(node)
+    def add_node(self, key: Hashable, label: str | Label | None, attrs: Attrs, scope: int) -> Node:
+        """Add a node whose key is new."""
+        name = self._unique_name(node_name(key))
+        node = self.nodes[key] = Node(key, name, None, attrs, scope)
+        node.relabel(key, label)
+        if scope != MISSING:
+            self.scopes[scope].members[node] = None
         return node
 
     def declare(self, node: Node, scope: int) -> None:
-        """Add a node that was only mentioned. It moves to `scope`, unless that takes it outward."""
+        """Move a node that was only mentioned into the scope that adds it, but never outward."""
         del self.undeclared[node]
-        old, frame = self.scopes[node.scope], self.scopes[scope].frame
-        if node.scope != AWAITED and old.frame != frame and self.is_within(old.frame, frame):
-            self.guests.append((node, scope))
-        elif node.scope == AWAITED or not self.is_within(node.scope, scope):
-            self.needs_sweep = self.needs_sweep or node.scope != AWAITED
-            node.scope = scope
-            self.scopes[scope].members.append(node)
+        if node.scope != MISSING:
+            old, new = self.scopes[node.scope].cluster, self.scopes[scope].cluster
+            if old != new and self.is_within(old, new):
+                self.also_in[node] = scope  # a group's rank still covers it
+                return
+            if self.is_within(node.scope, scope):
+                return
+            del self.scopes[node.scope].members[node]
+        node.scope = scope
+        self.scopes[scope].members[node] = None
 
-    def remove(self, key: Hashable) -> None:
-        """Remove a node. What refers to it waits for `sweep`, so that many removals stay linear."""
-        node = self.nodes.pop(key)
-        self.undeclared.pop(node, None)
-        self.made_names.discard(unquoted(node.name))
-        node.scope = REMOVED
-        self.needs_sweep = True
+    def add_edge(self, edge: Edge) -> None:
+        """Add an edge between nodes of this graph."""
+        self.edges[edge] = None
+        if self._edges_at is not None:
+            self._edges_at[edge.tail].add(edge)
+            self._edges_at[edge.head].add(edge)
 
-    def sweep(self) -> None:
-        """Drop what refers to a removed node, and the old place of a node that moved."""
-        if not self.needs_sweep:
-            return
-        for index, scope in enumerate(self.scopes):
-            scope.members = [m for m in scope.members if isinstance(m, int) or m.scope == index]
-        edges = (e for e in self.each_edge() if REMOVED not in (e[0].scope, e[1].scope))
-        self.edges = [slot for edge in edges for slot in edge]
-        ranks = ((k, [n for n in nodes if n.scope != REMOVED], s) for k, nodes, s in self.ranks)
-        self.ranks = [rank for rank in ranks if rank[1]]
-        named = {end for edge in self.each_edge() for end in edge[:2]}
-        named.update(node for _, nodes, _ in self.ranks for node in nodes)
-        for node, key in [*self.undeclared.items()]:
-            if node.scope == AWAITED and node not in named:  # nothing waits for it any more
-                self.remove(key)
-        self.guests = [guest for guest in self.guests if guest[0].scope != REMOVED]
-        self.needs_sweep = False
+    def add_rank(self, rank: Rank) -> None:
+        """Add a rank of nodes of this graph."""
+        self.ranks.append(rank)
+        for node in rank.nodes:
+            self._ranks_of.setdefault(node, []).append(rank)
+
+    def make_cluster(self, index: int, title: str) -> None:
+        """Make a new scope a cluster. lhead may also call the first one "cluster_1", and so on."""
+        scope, serial = self.scopes[index], len(self.clusters) + 1
+        wanted = cluster_name(title, serial)
+        scope.cluster, scope.name = index, self._unique_name(wanted)
+        self.clusters[scope.identity] = self.cluster_aliases[unquoted(scope.name)] = scope.name
+        for alias in wanted, f"cluster_{serial}":
+            self.cluster_aliases.setdefault(alias, scope.name)
+
+    def _unique_name(self, text: str) -> str:
+        """Take a name that no node or cluster has: fdp takes a node for the cluster of its name."""
+        name = text
+        while name in self._names:
+            self._serials[text] = self._serials.get(text, 1) + 1
+            name = f"{text.rstrip()} ({self._serials[text]})"
+        self._names[name] = None
+        return token(name)
+
+    def edges_at(self, node: Node) -> set[Edge]:
+        """Return the edges that start or end at a node, from an index that keeps edits quick."""
+        if self._edges_at is None:
+            self._edges_at = defaultdict(set)
+            for edge in list(self.edges):  # adding them again fills the index, and keeps the order
+                self.add_edge(edge)
+        return self._edges_at[node]
+
+    def remove_node(self, node: Node) -> None:
+        """Remove a node, with its edges and its place in ranks."""
+        for edge in list(self.edges_at(node)):
+            self.remove_edge(edge)
+        if node.key in self.nodes:  # a MISSING node may have gone with its last edge
+            self._forget(node)
+
+    def remove_edge(self, edge: Edge) -> None:
+        """Remove an edge, and each MISSING end that nothing else names."""
+        for end in dict.fromkeys((edge.tail, edge.head)):
+            self.edges_at(end).remove(edge)
+            if end.scope == MISSING and not self.edges_at(end) and end not in self._ranks_of:
+                self._forget(end)
+        del self.edges[edge]
+
+    def _forget(self, node: Node) -> None:
+        del self.nodes[node.key], self._names[unquoted(node.name)]
+        if node.scope != MISSING:
+            del self.scopes[node.scope].members[node]
+        for rank in self._ranks_of.pop(node, ()):
+            del rank.nodes[node]
+        for entries in self.undeclared, self.also_in, self._edges_at or {}:
+            entries.pop(node, None)
+        self.reported.discard(node.key)
 
     def copy(self) -> Store:
-        """The same content. What never changes is shared: keys, labels, borders and attributes."""
-        self.sweep()
+        """Return the same content. What never changes is shared: keys, labels and attributes."""
         twin = Store(self.check)
-        twins: dict[Any, Node] = {
-            node: Node(node.name, node.form, node.label, node.attrs, node.scope)
-            for node in self.nodes.values()
-        }
-        twin.nodes = {key: twins[node] for key, node in self.nodes.items()}
-        twin.undeclared = {twins[node]: key for node, key in self.undeclared.items()}
-        twin.edges = [twins[slot] if type(slot) is Node else slot for slot in self.edges]
-        twin.ranks = [(kind, [twins[n] for n in nodes], s) for kind, nodes, s in self.ranks]
-        twin.guests = [(twins[node], scope) for node, scope in self.guests]
+        twins = {n: Node(n.key, n.name, n.label, n.attrs, n.scope) for n in self.nodes.values()}
+        twin.nodes = {node.key: node for node in twins.values()}
+        twin.undeclared = {twins[node]: None for node in self.undeclared}
+        twin.also_in = {twins[node]: scope for node, scope in self.also_in.items()}
         twin.scopes = []
         for scope in self.scopes:
-            other = Scope(scope.parent, scope.depth, scope.frame, scope.attrs)
-            vars(other).update(vars(scope), members=[twins.get(m, m) for m in scope.members])
+            other = Scope(scope.parent, scope.depth, scope.cluster, scope.attrs)
+            members = (m if isinstance(m, int) else twins[m] for m in scope.members)
+            vars(other).update(vars(scope), members=dict.fromkeys(members))
             twin.scopes.append(other)
-        twin.edge_ports.update(self.edge_ports)
-        twin.joined.update(self.joined)
-        twin.reported.update(self.reported)
-        twin.made_names.update(self.made_names)
-        twin.serials.update(self.serials)
-        twin.clusters.update(self.clusters)
+        for edge in map(Edge.copy, self.edges):
+            edge.tail, edge.head = twins.get(edge.tail, edge.tail), twins.get(edge.head, edge.head)
+            twin.add_edge(edge)
+        for rank in self.ranks:
+            twin.add_rank(Rank(rank.kind, (twins[node] for node in rank.nodes), rank.scope))
+        twin.reported, twin.clusters = self.reported.copy(), self.clusters.copy()
+        twin.cluster_aliases = self.cluster_aliases.copy()
+        twin.cluster_ends = self.cluster_ends.copy()
+        twin._names, twin._serials = self._names.copy(), self._serials.copy()
         return twin
-
-
-def each_edge(slots: list[Any]) -> Iterator[Edge]:
-    """Read a flat list of edges."""
-    items = iter(slots)
-    return zip(items, items, items, items, items, items)
-
-
-def key_text(key: Hashable) -> str:
-    """The text of a new node's key. Refuse what cannot be one."""
-    if key is None or isinstance(key, Port):
-        raise GraphError(f"{brief(key)} cannot be the key of a node")
-    text = text_of(key)
-    if len(text) > MAX_NAME:
-        drawable(text)  # refuses too many lines
-    return text
-
-
-def caption(key: Hashable, name: str) -> Caption | None:
-    """The label that a node needs to show its key, or None if its name does that."""
-    if key is name or (type(key) is int and name.isdigit()):
-        return None
-    text = text_of(key)
-    return None if text == unquoted(name) and is_ordinary(text) else Caption(text)

@@ -1,4 +1,7 @@
-"""Mend the SVG that Graphviz writes. In its text, quotes and `<` are escaped, so tags are sure."""
+"""Mend the SVG that Graphviz writes.
+
+It escapes quotes and `<` in text, so a pattern for a tag cannot match the user's text.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ _ROUNDING = 0.0051  # the most by which two decimals can be off
 
 
 def rescaled(svg: bytes) -> bytes:
-    """Graphviz 2.43 rounds the scale for `size` to two decimals, which can cut off the drawing."""
+    """Write the exact scale for `size`. Graphviz 2.43 rounds it, which can cut off the drawing."""
     import re
 
     view = re.search(rb'viewBox="(\S+) (\S+) (\S+) (\S+)"', svg)
@@ -26,7 +29,7 @@ def rescaled(svg: bytes) -> bytes:
 
 
 def with_image_paths(svg: bytes, folders: list[str]) -> bytes:
-    """Graphviz links to an image by its name as typed: not as a URL, nor where it found it."""
+    """Link each image by a URL of where it is. Graphviz writes only its name, as typed."""
     import re
 
     def link(found: re.Match[bytes]) -> bytes:
@@ -43,7 +46,7 @@ def with_image_paths(svg: bytes, folders: list[str]) -> bytes:
 
 
 def with_own_gradients(svg: bytes) -> bytes:
-    """Pictures on one page share their ids, and every picture numbers its gradients from 0."""
+    """Give gradients ids that no other picture on a page has. Graphviz numbers them from 0."""
     import re
     import zlib
 

@@ -2,233 +2,189 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from .errors import GraphError
-from .escape import MAX_COLUMNS, brief, check_lines, clean, drawable, html_text, is_inert
+from .escape import brief, check_lines, clean, drawable, html_text, is_one_line, wrap
 from .hover import markup_text
 from .labels import (
     LINE_ENDS,
-    MAX_NESTING,
     Cell,
-    Described,
     Html,
     Image,
     Rule,
     Table,
     Text,
-    holds_label,
+    check_nesting,
+    is_label,
     plain_text,
 )
 from .names import PortNames
-from .slips import name_slip, report, value_slip
-from .values import TAG_NUMBERS, attribute_name, check_tag, html_attribute, remember
-from .vocabulary import ATTRIBUTES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Sequence
-    from typing import Any
+from .slips import attribute_slip, report
+from .values import CACHE_SIZE, CACHEABLE, attribute_name, check_tag, html_attribute
 
 HTML_PORT = r"""(?i)\sport\s*=\s*["']([^"']*)"""
 _BREAKS = {align: f'<BR ALIGN="{align.upper()}"/>' if align else "<BR/>" for align in LINE_ENDS}
-# The attributes that need no second look. Each is kept only while short, so they fit in a tag.
-_CACHED = {*ATTRIBUTES["table"], *ATTRIBUTES["cell"], *ATTRIBUTES["font"]}
-_CACHED -= {"href", "tooltip", "title"}
-_LONGEST_CACHED = 100
-_ANY_TEXT = {"bgcolor", "color", "href", "id", "target", "title", "tooltip"}  # have no choices
-_TEXT_CELLS = 512  # the first to come are kept, as they include the headings that tables share
+_SWITCHES = ("sub", "sup", "strike", "underline", "italic", "bold")
+_STYLE_TAGS = dict(zip(_SWITCHES, ("SUB", "SUP", "S", "U", "I", "B")))  # from the innermost out
 _MAX_HOVER = 200  # characters of a linked cell's text that become its tooltip
 
 
+class _Line:
+    """A line of a cell's text, while runs are added to it."""
+
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self.width = 0  # in characters
+        self.align: str | None = None  # that of its last aligned run
+
+
 class HtmlSpeller:
-    """Spells the labels of one graph. `ports` collects those of the current one, if it has any."""
+    """Spells one label as markup, and collects its ports on the way."""
 
     def __init__(self, check: bool | None) -> None:
         self.check = check
-        self.ports: PortNames | None = None
-        self._text_cells: dict[str, str] = {}
-        # By element, name and value: an attribute as it is written in a tag.
-        self._spelled: dict[str, dict[str, dict[object, str]]] = {
-            element: {} for element in ("table", "cell", "font", "image")
-        }
+        self.ports = PortNames()
 
-    def table(self, table: Table, depth: int) -> str:
-        """A `<TABLE>`. Its cells are spelled in the loop, which spares a call for each."""
-        rows = table.rows if all(table.rows) else _without_empty_rows(table.rows)
-        parts, has_rules = ["<TABLE", "", "><TR>"], False
-        for row in rows:
-            for entry in row:
-                if type(entry) is str:
-                    parts.append(self._text_cells.get(entry) or self._text_cell(entry))
-                    continue
-                if type(entry) is not Cell:
-                    if isinstance(entry, Rule):
-                        parts.append("<VR/>")
-                        has_rules = True
-                        continue
-                    entry = as_cell(entry)
-                attrs, content = entry.attrs, entry.content
-                if type(content) is str:
-                    body = _html_lines(content)
-                elif type(content) is Text and not content.align:
-                    body = self._text(content)
-                else:
-                    attrs, body = _aligned(attrs, content), self.content(content, depth)
-                tag = self._attributes("cell", attrs, body) if attrs else ""
-                parts += "<TD", tag, ">", body, "</TD>"
-            parts.append("</TR><TR>")
-        if has_rules or not rows:  # Graphviz refuses a table with no cell
-            parts[3:] = _with_sound_rules("".join(parts[3:-1])) or "<TD></TD>", ""
-        parts[-1] = "</TR></TABLE>"
-        parts[1] = self._attributes("table", table.attrs, parts)  # a link's tooltip shows the cells
-        return "".join(parts)
+    def table(self, table: Table, depth: int = 0) -> str:
+        """Spell a `<TABLE>` that lies within `depth` others."""
+        check_nesting(depth, "a Table")
+        rows = [self._row(row, depth) for row in _without_empty_rows(table.rows)]
+        body = _joined(rows, "<HR/>") or "<TR><TD></TD></TR>"  # Graphviz insists on a cell
+        return f"<TABLE{self._attributes('table', table.attrs, body)}>{body}</TABLE>"
 
-    def content(self, content: object, depth: int) -> str:
-        """What a cell holds."""
-        if isinstance(content, Text):
-            return self._text(content)
+    def _row(self, row: Sequence[object], depth: int) -> str:
+        """Spell a `<TR>`. A row of nothing but rules is a horizontal rule."""
+        cells = []
+        for entry in row:
+            if type(entry) is str:
+                cells.append(_text_cell(entry))
+            elif isinstance(entry, Rule):
+                cells.append("<VR/>")
+            else:
+                cells.append(self.cell(as_cell(entry), depth))
+        body = _joined(cells, "<VR/>")
+        return f"<TR>{body}</TR>" if body else "<HR/>"
+
+    def cell(self, cell: Cell, depth: int = 0) -> str:
+        """Spell a `<TD>`."""
+        body = self.content(cell.content, depth)
+        return f"<TD{self._attributes('cell', _aligned_attrs(cell), body)}>{body}</TD>"
+
+    def content(self, content: object, depth: int = 0) -> str:
+        """Spell what a cell holds."""
+        if isinstance(content, Text) and not content.align and is_one_line(content.text):
+            return self._styled(content.text, content)
+        if isinstance(content, (Text, Html)):
+            return self._runs([content])
+        if isinstance(content, (list, tuple)) and (is_label(content) or _is_prose(content)):
+            return self._runs(content)
+        if not is_label(content):
+            return html_lines(plain_text(content, "a cell"))
         if isinstance(content, Table):
-            if depth == MAX_NESTING:
-                raise GraphError(f"a Table is nested more than {MAX_NESTING} deep")
             return self.table(content, depth + 1)
-        if isinstance(content, Html):
-            return self._runs((content,))
         if isinstance(content, Image):
             attrs = {"src": content.path, "scale": content.scale}
-            return f"<IMG{self._attributes('image', attrs, '')}/>"
-        if isinstance(content, Described):
-            raise GraphError(f"a cell cannot hold a {type(content).__name__}")
-        if isinstance(content, (list, tuple)) and (holds_label(content) or _is_prose(content)):
-            return self._runs(content)
-        return _html_lines(plain_text(content, "a cell"))
+            return f"<IMG{self._attributes('image', attrs)}/>"
+        raise GraphError(f"a cell cannot hold a {type(content).__name__}")
 
-    def _text_cell(self, text: str) -> str:
-        is_word = text.isalnum() and len(text) <= MAX_COLUMNS
-        cell = f"<TD>{text if is_word else _html_lines(text)}</TD>"
-        if len(self._text_cells) < _TEXT_CELLS:
-            self._text_cells[text] = cell
-        return cell
+    def _runs(self, runs: Sequence[object]) -> str:
+        """Spell runs of text, `Text` and `Html` that follow one another."""
+        lines = [_Line()]
+        for run in runs:
+            if isinstance(run, Text):
+                self._add_text(lines, run)
+            elif isinstance(run, Html):
+                self.ports.add_verbatim(HTML_PORT, run.markup)
+                lines[-1].parts.append(run.markup)
+            elif is_label(run):
+                raise GraphError(f"a run is text, Text or Html; give {brief(run)} its own cell")
+            else:
+                self._add_text(lines, Text(run))
+        blank = " " if len(lines) > 1 else ""  # an empty line would have no height
+        markup = "".join("".join(line.parts or blank) + _BREAKS[line.align] for line in lines)
+        return markup if lines[-1].align else markup.removesuffix("<BR/>")
 
-    def _attributes(self, element: str, attrs: dict[str, Any], body: Sequence[str]) -> str:
-        """The attributes in the tag of a table, cell, font or image that holds `body`."""
-        text, spelled, is_familiar = "", self._spelled[element], True
-        for name in attrs:
-            if name == "port":  # never cached, and a failed lookup is slow
-                text += self._port(attrs[name])
+    def _add_text(self, lines: list[_Line], run: Text) -> None:
+        """Continue the last line with a run, and start a new line at each of the run's breaks."""
+        line = lines[-1]
+        # The padding stands for what the line holds already, so that it wraps at the right place.
+        padded = " " * line.width + clean(run.text).replace("\t", "    ")
+        pieces = wrap(padded)[line.width :].split("\n")
+        check_lines(len(lines) + len(pieces) - 1, run.text)
+        for index, piece in enumerate(pieces):
+            if index > 0:
+                line.align = run.align or line.align
+                line = _Line()
+                lines.append(line)
+            if piece:  # Graphviz refuses <B></B>
+                line.parts.append(self._styled(piece, run))
+                line.width += len(piece)
+                line.align = run.align or line.align
+
+    def _styled(self, piece: str, style: Text) -> str:
+        """Put a piece of one line within the tags of a style."""
+        if style.sub and style.sup:  # Graphviz would write an SVG that is not well-formed
+            raise GraphError(f"{brief(style.text)} cannot be both sub and sup; use two Texts")
+        markup = html_text(piece)
+        for switch, tag in _STYLE_TAGS.items():
+            if getattr(style, switch):
+                markup = f"<{tag}>{markup}</{tag}>"
+        if _has_font(style):
+            font = {"color": style.color, "point-size": style.size, "face": style.font}
+            markup = f"<FONT{self._attributes('font', font)}>{markup}</FONT>"
+        return markup
+
+    def _attributes(self, element: str, attrs: Mapping[str, object], body: str = "") -> str:
+        """Spell the attributes in the tag of a table, cell, font or image that holds `body`."""
+        text = ""
+        for given, value in attrs.items():
+            if value is None:
                 continue
-            try:
-                text += spelled[name][attrs[name]]
+            if given.lower() in ("port", "port_"):
+                text += f' PORT="{self.ports.add(value)}"'
                 continue
-            except (KeyError, TypeError):  # the value is new, or is a list
-                is_familiar = False
-            text += self._attribute(element, name, attrs[name])
-        if is_familiar:
-            return text
-        has_tooltip = ' TOOLTIP="' in text or ' TITLE="' in text
-        if ' HREF="' in text and not has_tooltip:  # or the tooltip is the word <TABLE>
-            text += html_attribute("tooltip", markup_text("".join(body))[:_MAX_HOVER] or " ")
-        elif has_tooltip and ' HREF="' not in text:  # or the tooltip is left out
+            spell = _cached_tag_attribute if type(value) in CACHEABLE else _tag_attribute
+            spelled, slip = spell(element, given, value, self.check)
+            if slip:
+                report(slip, self.check)
+            text += spelled
+        has_link, has_tooltip = ' HREF="' in text, ' TOOLTIP="' in text or ' TITLE="' in text
+        if has_link and not has_tooltip:  # or the tooltip is the word <TABLE>
+            text += html_attribute("tooltip", markup_text(body)[:_MAX_HOVER] or " ")
+        elif has_tooltip and not has_link:  # or the tooltip is left out
             text += ' HREF=""'
         check_tag(text)
         return text
 
-    def _attribute(self, element: str, given_name: str, value: Hashable) -> str:
-        if given_name in _ANY_TEXT and type(value) is str and is_inert(value):
-            text = f' {given_name.upper()}="{value}"'  # as below, in a fifth of the time
-        else:
-            name = attribute_name(given_name).lower()
-            if name == "port":
-                return self._port(value)
-            text = "" if value is None else html_attribute(name, value)
-            if text and self.check is not False and element != "image":
-                slip = name_slip(element, name, self.check) or value_slip(element, name, value)
-                if slip:
-                    report(slip, self.check)
-                    return text
-            # A lookup takes 1, 1.0 and True for one value, which they are only as numbers.
-            if text and type(value) not in ((str, int, float) if name in TAG_NUMBERS else (str,)):
-                return text
-        if given_name in _CACHED and len(text) <= _LONGEST_CACHED:
-            remember(self._spelled[element].setdefault(given_name, {}), value, text)
-        return text
 
-    def _port(self, port: Hashable) -> str:
-        if port is None:
-            return ""
-        self.ports = self.ports or PortNames()
-        return f' PORT="{self.ports.add(port)}"'
+def _tag_attribute(
+    element: str, given: str, value: object, check: bool | None
+) -> tuple[str, str | None]:
+    """Return an attribute as it is written in a tag, and the slip in it, if any."""
+    name = attribute_name(given).lower()
+    return html_attribute(name, value), attribute_slip(element, name, value, check)
 
-    def _runs(self, runs: Sequence[object]) -> str:
-        """Runs that follow one another. A line takes the alignment of its last aligned run."""
-        parts = []
-        column, lines, align = 0, 1, None
-        filler = " "  # while the line is empty, as it would have no height
-        for item in runs:
-            if isinstance(item, Html):
-                self.ports = (self.ports or PortNames()).add_verbatim(HTML_PORT, item.markup)
-                parts.append(item.markup)
-                filler = ""
-                continue
-            if isinstance(item, Described) and not isinstance(item, Text):
-                raise GraphError(f"a run is text, Text or Html; give {brief(item)} its own cell")
-            run = item if isinstance(item, Text) else Text(item)
-            for index, line in enumerate(clean(run.text).replace("\t", "    ").split("\n")):
-                start, must_break = 0, index > 0
-                while must_break or start < len(line):
-                    if must_break or column == MAX_COLUMNS:
-                        parts.append(filler + _BREAKS[run.align or align])
-                        column, lines, align, must_break, filler = 0, lines + 1, None, False, " "
-                        check_lines(lines, run.text)
-                    piece = line[start : start + MAX_COLUMNS - column]
-                    if piece:  # Graphviz refuses <B></B>
-                        parts.append(self._text(run, piece))
-                        align, filler = run.align or align, ""
-                    start += len(piece)
-                    column += len(piece)
-        if lines > 1:
-            parts.append(filler + (_BREAKS[align] if align else ""))
-        elif align:
-            parts.append(_BREAKS[align])
-        return "".join(parts)
 
-    def _text(self, style: Text, line: str = "") -> str:
-        """A `Text`, or only one drawable line of it."""
-        text = line or style.text
-        if not line and (style.align or not (0 < len(text) <= MAX_COLUMNS and text.isprintable())):
-            return self._runs((style,))
-        text = html_text(text)
-        if style.sub:
-            if style.sup:  # Graphviz would write an SVG that is not well-formed
-                raise GraphError(f"{brief(style.text)} cannot be both sub and sup; use two Texts")
-            text = f"<SUB>{text}</SUB>"
-        if style.sup:
-            text = f"<SUP>{text}</SUP>"
-        if style.strike:
-            text = f"<S>{text}</S>"
-        if style.underline:
-            text = f"<U>{text}</U>"
-        if style.italic:
-            text = f"<I>{text}</I>"
-        if style.bold:
-            text = f"<B>{text}</B>"
-        if style.color is not None or style.size is not None or style.font is not None:
-            font = {"color": style.color, "point-size": style.size, "face": style.font}
-            text = f"<FONT{self._attributes('font', font, '')}>{text}</FONT>"
-        return text
+_cached_tag_attribute = lru_cache(CACHE_SIZE)(_tag_attribute)
 
 
 def is_styled(text: Text) -> bool:
-    """Whether only HTML can draw it."""
-    switches = (text.bold, text.italic, text.underline, text.strike, text.sub, text.sup)
-    return any(switches) or any(value is not None for value in (text.color, text.size, text.font))
+    """Whether a `Text` has a style that only HTML can draw."""
+    return any(getattr(text, switch) for switch in _STYLE_TAGS) or _has_font(text)
+
+
+def _has_font(text: Text) -> bool:
+    return text.color is not None or text.size is not None or text.font is not None
 
 
 def as_cell(entry: object) -> Cell:
-    """Outside a Cell, a list is data such as a shape, unless it holds a label type."""
+    """Put a row's entry in a `Cell`. A bare list is data to print, unless it holds a label type."""
     if isinstance(entry, Cell):
         return entry
-    return Cell(str(entry) if isinstance(entry, list) and not holds_label(entry) else entry)
+    return Cell(str(entry) if isinstance(entry, list) and not is_label(entry) else entry)
 
 
 def _is_prose(items: Sequence[object]) -> bool:
@@ -238,33 +194,39 @@ def _is_prose(items: Sequence[object]) -> bool:
     return isinstance(items, list) and not is_shape
 
 
-def _aligned(attrs: dict[str, object], content: object) -> dict[str, object]:
-    """A cell takes the alignment of its first run, as <BR> aligns lines only with one another."""
+def _aligned_attrs(cell: Cell) -> dict[str, object]:
+    """Give a cell the alignment of its first run, as <BR> aligns lines only with one another."""
+    content = cell.content
     first = content[0] if isinstance(content, (list, tuple)) and content else content
-    if isinstance(first, Text) and first.align and attrs.get("align") is None:
-        return {**attrs, "align": first.align}
-    return attrs
+    if isinstance(first, Text) and first.align and cell.attrs.get("align") is None:
+        return {**cell.attrs, "align": first.align}
+    return cell.attrs
 
 
-def _html_lines(text: str) -> str:
-    if len(text) <= MAX_COLUMNS and text.isprintable():
-        return html_text(text)
-    lines = drawable(text.replace("\t", "    ")).split("\n")
-    return "<BR/>".join([html_text(line) or " " for line in lines])  # an empty one has no height
+def html_lines(text: str) -> str:
+    """Spell text that has no style."""
+    lines = html_text(drawable(text.replace("\t", "    ")))
+    if "\n" not in lines:
+        return lines
+    return "<BR/>".join(line or " " for line in lines.split("\n"))  # an empty one has no height
 
 
-def _with_sound_rules(cells: str) -> str:
-    """A row of rules is a horizontal one. Graphviz refuses a rule with nothing on one side."""
-    import re
-
-    rows = re.sub("(?:<TR>(?:<VR/>)+</TR>)+", "<HR/>", f"<TR>{cells}</TR>")
-    rows = re.sub("(?<=<TR>)(?:<VR/>)+|<VR/>(?=<VR/>|</TR>)", "", rows)
-    rows = rows.removeprefix("<HR/>").removesuffix("<HR/>")
-    return rows.removeprefix("<TR>").removesuffix("</TR>")
+@lru_cache(CACHE_SIZE)  # tables often have headings in common
+def _text_cell(text: str) -> str:
+    return f"<TD>{html_lines(text)}</TD>"
 
 
-def _without_empty_rows(rows: list[list[Any]]) -> list[list[Any]]:
-    """Graphviz refuses an empty row. A cell that spanned one must then span one less."""
+def _joined(parts: list[str], rule: str) -> str:
+    """Join rows or cells, without any rule that has nothing on one side: Graphviz refuses it."""
+    if rule in parts:
+        parts = [part for before, part in zip([rule, *parts], parts) if not before == part == rule]
+    return "".join(parts).removesuffix(rule)
+
+
+def _without_empty_rows(rows: list[list[object]]) -> list[list[object]]:
+    """Drop the empty rows, which Graphviz refuses. A cell that spanned one then spans one less."""
+    if all(rows):
+        return rows
     grid = [row for row in rows if not row or not all(isinstance(e, Rule) for e in row)]
     empty_above = [0, *accumulate(0 if row else 1 for row in grid)]
     kept, top = [], 0
@@ -277,6 +239,7 @@ def _without_empty_rows(rows: list[list[Any]]) -> list[list[Any]]:
 
 
 def _shortened(entry: object, top: int, empty_above: list[int]) -> object:
+    """Take the empty rows out of the `rowspan` of a cell that starts in row `top`."""
     if not isinstance(entry, Cell):
         return entry
     attrs = dict(entry.attrs)

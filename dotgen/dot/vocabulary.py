@@ -105,6 +105,7 @@ CASELESS_CHOICES = {
 # and of these only the first letter.
 INITIAL_CHOICES = {"labeljust": _words("l c r"), "labelloc": _words("t c b")}
 
+CLUSTER_ATTRIBUTES = _words("lhead ltail")  # their values name clusters
 # These may be a number, or a word with a number or flags, as in "prism1000" and "array_c4".
 TAKE_NUMBERS = _words("overlap packmode ratio start")
 TAG_STYLES = _words("dashed dotted invis invisible radial rounded solid")

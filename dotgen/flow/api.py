@@ -1,18 +1,22 @@
-"""`draw`, `text` and `diff`: a source and options in, a result out."""
+"""`draw` and `text`: a source and options in, a result out."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, cast
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from ..common.words import quoted
 from ..dot import Graph
+from ..picture.scene import Rendering
 from . import keywords, pipeline
-from .compare.diff import Diff, compare
-from .ir.spelling import quoted
 from .model import GraphError, Program
 from .options import DECLARATIONS, Medium, Options
 from .outputs.table import FORMATS, PICTURE, Format
-from .readers.table import load, read
-from .scene.view import Rendering, View
+from .readers.table import load
+from .scene.view import View
+
+if TYPE_CHECKING:
+    from .compare.diff import Diff
 
 
 @keywords.for_pictures(Options)
@@ -41,30 +45,31 @@ def text(source: object, format: str = "tree", **options: Any) -> str:
         if DECLARATIONS[name].picture_only and FORMATS[format].medium is not Medium.PICTURE:
             raise TypeError(f"{name!r} is for pictures, and the format {format!r} is text")
     checked = Options(**options)
-    return cast(str, produce(subject_of(source), FORMATS[format], checked).content)
-
-
-def diff(before: object, after: object, *, weights: bool = False) -> Diff:
-    """Compare two sources in all that decides their results.
-
-    The values of weights count only with `weights`. Renumbering and reordering are no change.
-    """
-    return compare(read(before, weights), read(after, weights), weights)
+    title = os.path.basename(source) if isinstance(source, (str, os.PathLike)) else ""
+    rendering = Rendering(title=os.fsdecode(title))
+    return cast(str, produce(subject_of(source), FORMATS[format], checked, rendering).content)
 
 
 class Product(NamedTuple):
+    """An output, and the view that it shows."""
+
     content: Graph | str  # a picture is yet to be rendered
-    view: View  # what is in it
+    view: View
 
 
 def subject_of(source: object) -> Program | Diff:
+    """Return a `Diff` as it is, and load anything else."""
+    if isinstance(source, (str, os.PathLike, Program)):
+        return load(source)
+    from .compare.diff import Diff
+
     return source if isinstance(source, Diff) else load(source)
 
 
 def produce(
     subject: Program | Diff, format: Format, options: Options, rendering: Rendering | None = None
 ) -> Product:
-    """The one way from a checked program to an output, for Python, `dump` and the command line."""
+    """Make an output. Python, `dump` and the command line all come this way."""
     view = pipeline.view(subject, options, format.medium)
     view.rendering = rendering
     return Product(format.write(view), view)

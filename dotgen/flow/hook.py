@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import logging
 import os
 import re
+import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from ..dot import GraphvizNotFound, RenderError
 from ..dot.errors import warn
+from ..picture.scene import Rendering
 from .api import produce, subject_of
 from .options import Options
 from .outputs.table import PICTURE, format_named
-from .scene.view import Rendering
-
-if TYPE_CHECKING:  # imported on use, as every run of the command line would wait for them
-    from logging import Logger
-    from pathlib import Path
 
 _TIMEOUT = 60  # seconds
 _LONGEST_NAME = 200  # bytes
+_log = logging.getLogger(__name__)
 
 
 def dump(source: object, name: str, **options: Any) -> Path | None:
-    """If $DOTGEN_DUMP_DIR is set, draw `source` as `name` in that folder and return the path.
+    """Draw `source` as `name` in $DOTGEN_DUMP_DIR, if that is set, and return the path.
 
     The options are those of `draw`. $DOTGEN_DUMP_FORMAT (default "svg") and $DOTGEN_DUMP_DETAIL
     choose the rest. No earlier dump is overwritten. Without Graphviz, or if it takes over a
@@ -40,21 +40,15 @@ def dump(source: object, name: str, **options: Any) -> Path | None:
     except Exception as error:  # a picture must never fail a build
         _warn(f"dotgen could not dump {name!r}: {error}")
         return None
-    _log().info("dumped %s", path)
+    _log.info("dumped %s", path)
     return path
-
-
-def _log() -> Logger:
-    import logging
-
-    return logging.getLogger(__name__)
 
 
 def _warn(message: str) -> None:
     try:
         warn(message)
     except Warning:  # the build runs with warnings as errors
-        _log().warning("%s", message)
+        _log.warning("%s", message)
 
 
 def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
@@ -71,7 +65,7 @@ def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
     except GraphvizNotFound as error:
         if content is None:
             _warn(f"dotgen dumps DOT text instead of {name}: {error}")
-        _log().info("Graphviz is not installed, so the dump is DOT text")
+        _log.info("Graphviz is not installed, so the dump is DOT text")
     except RenderError as error:
         _warn(f"dotgen dumps DOT text instead of {name}: {error}")
     if content is None:  # a page runs Graphviz as it is written
@@ -80,7 +74,7 @@ def _content(source: object, options: dict[str, Any]) -> tuple[str, bytes]:
 
 
 def _safe(part: str) -> str:
-    """A file name that is valid on any system, and short enough in any encoding."""
+    """Return a file name that is valid on any system, and short enough in any encoding."""
     return (
         re.sub(r'[\0-\x1f\x7f-\x9f<>:"|?*/\\\ud800-\udfff]', "_", part)
         .encode()[:_LONGEST_NAME]
@@ -89,7 +83,7 @@ def _safe(part: str) -> str:
 
 
 def _first_free(is_taken: Callable[[int], bool]) -> int:
-    """Numbers are taken from 1 up, so the thousandth dump need not try them all."""
+    """Return the first free number by bisection, so the thousandth dump need not try them all."""
     taken, free = 0, 1
     while is_taken(free):
         taken, free = free, 2 * free
@@ -100,8 +94,6 @@ def _first_free(is_taken: Callable[[int], bool]) -> int:
 
 
 def _write_new(top: str, name: str, suffix: str, content: bytes) -> Path:
-    from pathlib import Path
-
     root = Path(top)
     parts = [_safe(part) for part in re.split(r"[/\\]", name) if part.strip(". ")] or ["graph"]
     folder = root.joinpath(*parts[:-1])
@@ -125,4 +117,7 @@ def _write_new(top: str, name: str, suffix: str, content: bytes) -> Path:
     except OSError:
         path.unlink()
         raise
+    # `passes` goes by this time, and the file system's own clock gives quick dumps the same one.
+    with contextlib.suppress(OSError):
+        os.utime(path, ns=(time.time_ns(),) * 2)
     return path

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .options import DECLARATIONS, Options
+from .readers import refusals
+from .readers.common import fx_graph_of
+from .readers.table import load
 
 if TYPE_CHECKING:
     from typing import ParamSpec
@@ -44,6 +47,9 @@ def _with_keywords(declared: inspect.Signature, names: list[str], function: Any)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        # A module's example inputs, however they are passed, are not what is wrong with the call.
+        if args and refusals.of_object(args[0]) and fx_graph_of(args[0]) is None:
+            load(args[0])  # raises the error that says how to export it
         signature.bind(*args, **kwargs)  # raises the TypeError that Python would
         return function(*args, **kwargs)
 

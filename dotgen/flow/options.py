@@ -8,18 +8,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args
 
-from .ir.spelling import either, quoted
+from ..common.words import either, quoted
+from .costs.table import MAIN_COUNTS
 from .model import GraphError, Op
 
 T = TypeVar("T")
 Labels = Literal["card", "record", "table"]
 Detail = Literal["simple", "normal", "full"]
-ColorBy = Literal["family", "kind", "params", "flops"]
 Constants = Literal["inline", "show", "hide"]
 Folding = Literal["auto", "none"]
 Names = Union[str, Sequence[str]]
 Heat = Union[Mapping[str, Any], list[Any], str, "os.PathLike[str]"]
+Groups = Union[Mapping[str, Any], str, "os.PathLike[str]"]
 Sizes = Mapping[str, Union[int, Sequence[int]]]
+HeatAs = Literal["sum", "max"]
+_COLORINGS = ("family", "kind", "dtype", *MAIN_COUNTS)
 _LARGEST_SIZE = 2**63 - 1
 
 # Headings in --help.
@@ -32,10 +35,17 @@ class Medium(enum.Enum):
     PICTURE = enum.auto()
     TEXT = enum.auto()
     DATA = enum.auto()  # gets only the views that are asked for
+    STORED = enum.auto()  # the same, and keeps the source's own scopes
     SUMMARY = enum.auto()  # gets only the selection, and chooses its own rows
+
+    @property
+    def is_data(self) -> bool:
+        return self in (Medium.DATA, Medium.STORED)
 
 
 class Declaration(NamedTuple):
+    """How an option is given and checked."""
+
     heading: str | None  # None if only Python has the option
     help: str = ""
     metavar: str | None = None
@@ -57,13 +67,13 @@ class Options:
     )
     detail: Detail = _option("normal", BOXES, "default: normal", words=get_args(Detail))
     show_ids: bool = _option(False, BOXES, "add each op's id")
-    color_by: ColorBy = _option(
-        "family", BOXES, "default: family", words=get_args(ColorBy), picture_only=True
-    )
+    color_by: str = _option("family", BOXES, "default: family", words=_COLORINGS, picture_only=True)
     constants: Constants | None = _option(None, OPS, "default: inline", words=get_args(Constants))
     hide: Names = _option((), OPS, "bridge ops of this type or glob", "TYPE", repeats=True)
     focus: Names = _option((), OPS, "ops, by id, name, glob or type", "NAME", repeats=True)
-    depth: int = _option(0, OPS, "steps up from the focus (0 or absent: all)", "N", counts=True)
+    depth: int | Literal["none"] = _option(
+        0, OPS, "steps up from the focus (0 or absent: all)", "N|none", ("none",), True
+    )
     down: int | None = _option(
         None, OPS, "steps down from it (0: all; absent: none)", "N", counts=True
     )
@@ -88,6 +98,12 @@ class Options:
     )
     sizes: Sizes | None = _option(
         None, BOXES, "fix a symbolic size or an input's shape", "NAME=N[,N...]"
+    )
+    groups: Groups | None = _option(
+        None, OPS, "frame these in place of modules: JSON, or Inductor's mappings", "FILE"
+    )
+    heat_as: HeatAs = _option(
+        "sum", BOXES, "how your numbers fold; max is for errors", words=get_args(HeatAs)
     )
     describe: Callable[[Op], str | None] | None = _option(None, None)
     style: Callable[[Op], Mapping[str, Any] | None] | None = _option(None, None, picture_only=True)
@@ -123,7 +139,7 @@ def _check(name: str, value: object, declared: Declaration) -> None:
 
 
 def checked_sizes(sizes: object) -> dict[str, tuple[int, ...]]:
-    """A single number becomes a tuple of one."""
+    """Return the shape that each name is given. A single number is a shape of one size."""
     if not isinstance(sizes, Mapping):
         raise GraphError(f"sizes must map names to numbers or shapes, not {quoted(sizes)}")
     result = {}

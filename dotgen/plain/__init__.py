@@ -1,1 +1,5 @@
-"""Plain graphs: each reader gives a `PlainGraph`, and `convert` makes a `Graph` of that."""
+"""Turn any graph that is not a model into a picture or text that a person can read."""
+
+from .api import draw, text
+
+__all__ = ["draw", "text"]

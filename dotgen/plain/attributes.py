@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from ..common.words import WORD, clip, first_of
 from ..dot.errors import warn
 from ..dot.values import SEPARATORS
 from ..dot.vocabulary import ATTRIBUTES
@@ -56,7 +57,7 @@ _POINTS_PER_INCH = 72
 
 
 def usual_spelling(name: str) -> str:
-    """A column called `Label` or `WEIGHT` means the attribute."""
+    """Return a column's name as Graphviz spells it: `Label` or `WEIGHT` means the attribute."""
     return _SPELLINGS.get(name.lower(), name)
 
 
@@ -67,7 +68,7 @@ def is_scalar(value: object) -> bool:
 
 
 def number_of(value: Any) -> float | None:
-    """The finite number that a value is or spells."""
+    """Return the finite number that a value is or spells."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -95,11 +96,11 @@ class Rules:
         self._has_points = is_far and not has_scale
 
     def attrs(self, kind: str, data: Data) -> dict[str, Any]:
-        """The attributes of a "graph", "node" or "edge"."""
+        """Return the attributes of a "graph", "node" or "edge"."""
         attrs = {}
         for key, value in data.items():
             name = _name(key)
-            if _is_unsafe(name, value):
+            if is_unsafe(name, value):
                 self._unsafe.add(name)
             elif not name or name in _NOT_ATTRS or name in self._data_names[kind]:
                 continue
@@ -121,8 +122,7 @@ class Rules:
         return int(weight) if weight.is_integer() else weight
 
     def report(self) -> None:
-        if self._unsafe:
-            warn(f"left out {_listed(self._unsafe)}, which could read local files or run a script")
+        report_unsafe(self._unsafe)
         if self._unusable:
             names = _listed(self._unusable)
             warn(f'left out lists that are no value of {names}; write a colour as "#rrggbb"')
@@ -136,8 +136,13 @@ class Rules:
             warn("took pos to be in points, as it is too large for inches")
 
 
+def report_unsafe(names: set[str]) -> None:
+    if names:
+        warn(f"left out {_listed(names)}, which could read local files or run a script")
+
+
 def _listed(names: set[str]) -> str:
-    return ", ".join(sorted(names))
+    return ", ".join(first_of([clip(name, WORD) for name in sorted(names)], 8))
 
 
 def _name(key: object) -> str:
@@ -149,7 +154,7 @@ def _values(data: Data, name: str) -> list[Any]:
 
 
 def _numbers(value: Any) -> list[float | None]:
-    """The parts of a number, a point or a list, with None for each that is no number."""
+    """Return the parts of a number, a point or a list, with None for each that is no number."""
     if isinstance(value, str):
         parts = value.removesuffix("equally").replace(":", ",").rstrip("! ").split(",")
         return [number_of(part) for part in parts if part]
@@ -157,7 +162,7 @@ def _numbers(value: Any) -> list[float | None]:
 
 
 def _data_names(kind: str, elements: Iterable[Data]) -> set[str]:
-    """The attributes that have a value which nobody would mean as layout."""
+    """Return the attributes that have a value which nobody would mean as layout."""
     found, ranges = set(), _RANGES[kind]
     for data in elements:
         for key, value in data.items():
@@ -179,8 +184,8 @@ def _data_names(kind: str, elements: Iterable[Data]) -> set[str]:
     return found
 
 
-def _is_unsafe(name: str, value: object) -> bool:
-    """With these, a stranger's file could make Graphviz open others, or put a script in the SVG."""
+def is_unsafe(name: str, value: object) -> bool:
+    """Whether a stranger's value could make Graphviz open a file, or put a script in the SVG."""
     if name in _FILE_ATTRS:
         return True
     if not isinstance(value, str) or not name.endswith(("href", "URL", "fontname", "shape")):

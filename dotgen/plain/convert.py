@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import numbers
-import reprlib
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, cast
 
-from ..dot import Cluster, Graph, GraphError, Port
-from .attributes import Rules, is_scalar
-from .labels import label_of
-from .model import MAX_DEPTH, Data, Edge, PlainGraph, without
+from ..dot import Cluster, Graph, GraphError, Port, Table
+from .attributes import Rules, number_of
+from .labels import label_of, shown_name, text_of
+from .model import MAX_DEPTH, Data, Edge, PlainGraph, shown, without
 
 _COMPASS = {"n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_"}
+_ROOM = 110  # points of width and height for each pinned node, on average
 _CLUSTER_ATTRS = ("color", "fillcolor", "fontcolor", "style", "tooltip", "href", "URL")
 
 
 def to_graph(plain: PlainGraph) -> Graph:
-    """This empties `plain.edges`, so that a large graph is not held twice."""
+    """Return the `Graph`. This empties `plain.edges`, so that a large one is not held twice."""
     name = plain.data.get("name")
     graph = Graph(name if name and isinstance(name, str) else None, directed=plain.directed)
     builder = _Builder(plain, graph)
@@ -27,7 +29,7 @@ def to_graph(plain: PlainGraph) -> Graph:
         try:
             builder.node(key, data)
         except GraphError as error:
-            raise GraphError(f"node {reprlib.repr(key)}: {error}") from None
+            raise GraphError(f"node {shown(key)}: {error}") from None
     plain.edges.reverse()
     while plain.edges:
         edge = plain.edges.pop()
@@ -39,12 +41,32 @@ def to_graph(plain: PlainGraph) -> Graph:
     return graph
 
 
-def shown_name(data: Data) -> object:
-    """What a node shows in place of its key, or None."""
-    if data.get("label") is not None:
-        return data["label"]
-    name = data.get("name")
-    return name if is_scalar(name) and name != "" else None
+def pinned(plain: PlainGraph) -> PlainGraph:
+    """Turn each node's `x` and `y`, which may be in any unit, into a `pos` that neato keeps."""
+    places = {}
+    for key, data in plain.nodes.items():
+        if "pos" in data:
+            return plain
+        x, y = (number_of(data.get(axis, data.get(axis.upper()))) for axis in "xy")
+        if x is not None and y is not None:
+            places[key] = (x, y)
+    xs, ys = zip(*places.values()) if places else ([0], [0])
+    left, bottom, span = min(xs), min(ys), max(max(xs) - min(xs), max(ys) - min(ys))
+    if not 0 < span < math.inf:
+        return plain
+    nodes, size = dict(plain.nodes), _ROOM * (1 + math.sqrt(len(places)))
+    for key, (x, y) in places.items():
+        pos = f"{(x - left) / span * size:.1f},{(y - bottom) / span * size:.1f}!"
+        nodes[key] = {**nodes[key], "pos": pos}
+    return replace(plain, nodes=nodes, data={**plain.data, "inputscale": 72})
+
+
+def caption_of(plain: PlainGraph) -> Table:
+    """Return the graph's own label, with what the views left out and the legend under it."""
+    from ..picture.graphviz import caption
+
+    own = text_of(plain.data.get("label")).splitlines()
+    return caption([*own, *plain.caption], plain.legend)
 
 
 class _Builder:
@@ -105,10 +127,13 @@ class _Builder:
         name, _, compass = port.rpartition(":")
         if compass in _COMPASS and (not name or name in ports):
             return Port(key, name or None, compass=cast(Any, compass))
-        raise GraphError(f"node {reprlib.repr(key)} has no port {reprlib.repr(port)}")
+        raise GraphError(f"node {shown(key)} has no port {shown(port)}")
 
     def box_end(self, key: Hashable, other: Hashable) -> Hashable:
-        """Graphviz cannot join a border to what is inside it, so there a node stands for it."""
+        """Return what an edge ends at, for a node that holds others.
+
+        Graphviz cannot join a border to what is inside it, so there a node stands for it.
+        """
         while other != key and other in self.parents:
             other = self.parents[other]
         if other != key:

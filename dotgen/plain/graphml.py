@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import reprlib
 import sys
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
+from ..common.words import clip
 from ..dot import GraphError
 from ..dot.errors import warn
-from .attributes import usual_spelling
-from .model import MAX_DEPTH, NO_DATA, Edge, PlainGraph
+from .attributes import number_of, usual_spelling
+from .model import MAX_DEPTH, NO_DATA, Edge, PlainGraph, shown
 
 _MAX_DEFAULTS = 100  # each is copied to every element
 _OWNERS = ("graph", "node", "edge")
-_YED_LABELS = ("NodeLabel", "EdgeLabel")
+_MAX_ELEMENTS = 3 * MAX_DEPTH  # that are open at once. A nested graph takes two
+_YED_LABELS = ("NodeLabel", "EdgeLabel", "Label.Text")
+# By whether yEd draws an arrow at the source, and at the target.
+_YED_DIRECTIONS = {(True, True): "both", (True, False): "back", (False, False): "none"}
+_GEPHI_NAMES = {"Edge Label": "label", "Edge Id": "id"}
 _UNDRAWN = {"hyperedge": "hyperedges", "locator": "graphs that are in other files"}
 
 
@@ -47,7 +51,7 @@ def read(content: bytes | str) -> PlainGraph:
         place = f"line {error.lineno}, column {error.offset + 1}"
         raise GraphError(f"{place}: invalid XML ({cause}){advice}") from None
     except (LookupError, ValueError) as error:  # from the codec that the document declares
-        raise GraphError(f"line 1: {error}; give --encoding") from None
+        raise GraphError(f"line 1: {clip(str(error), 60)}; give --encoding") from None
     finally:
         del reader.parser  # the two refer to each other, and would keep the graph alive
     return reader.finished()
@@ -55,7 +59,7 @@ def read(content: bytes | str) -> PlainGraph:
 
 def _refuse_entity(name: str, *_: object) -> NoReturn:
     cause = "as one could read a local file or fill the memory"
-    raise GraphError(f"the entity {reprlib.repr(name)} is refused, {cause}")
+    raise GraphError(f"the entity {shown(name)} is refused, {cause}")
 
 
 class _Reader:
@@ -66,6 +70,7 @@ class _Reader:
         self.holders: list[str] = []  # the ids of the open nodes
         self.directions: list[bool] = []  # the defaults of the open graphs
         self.names: dict[str, str] = {}  # of data, by the id of its key
+        self.floats: set[str] = set()  # the ids of the keys of that type
         self.defaults: dict[str, dict[str, str]] = {owner: {} for owner in _OWNERS}
         self.undirected: list[int] = []  # indexes of edges
         self.top_graphs = 0
@@ -78,7 +83,9 @@ class _Reader:
     def start(self, name: str, attrs: dict[str, str]) -> None:
         tag = name.rpartition(":")[2]
         if not self.open and tag != "graphml":
-            raise GraphError(f"this XML is not GraphML: it starts with {reprlib.repr(name)}")
+            raise GraphError(f"this XML is not GraphML: it starts with {shown(name)}")
+        if len(self.open) + self.skipped_depth > _MAX_ELEMENTS:
+            raise GraphError(f"elements are nested deeper than the limit of {_MAX_ELEMENTS}")
         if self.skipped_depth or (self.value is None and self.is_undrawn(tag)):
             self.skipped_depth += 1
             return
@@ -87,11 +94,19 @@ class _Reader:
             self.has_markup = True
             if tag in _YED_LABELS:
                 self.text = []
+            elif tag == "Label" and attrs.get("Text"):
+                self.value.data.setdefault("label", attrs["Text"])
+            elif tag == "Arrows":
+                arrows = (attrs.get("source", "none") != "none", attrs.get("target") != "none")
+                self.value.data["dir"] = _YED_DIRECTIONS.get(arrows, "")
         elif tag in ("data", "default"):
             self.value, self.text, self.has_markup = element, [], False
         elif tag == "key":
             key = _required(element, "id")
-            self.names[key] = usual_spelling(attrs.get("attr.name", key))
+            title = attrs.get("attr.name", key)
+            self.names[key] = _GEPHI_NAMES.get(title) or usual_spelling(title)
+            if attrs.get("attr.type") in ("float", "double"):
+                self.floats.add(key)
         elif tag == "graph":
             self.directions.append(attrs.get("edgedefault") != "undirected")
         elif tag in ("node", "edge") and self.open[-1].tag != "graph":
@@ -112,7 +127,7 @@ class _Reader:
 
     def start_node(self, key: str) -> None:
         if key in self.graph.nodes:
-            raise GraphError(f"the id {reprlib.repr(key)} is a duplicate")
+            raise GraphError(f"the id {shown(key)} is a duplicate")
         if len(self.holders) > MAX_DEPTH:
             raise GraphError(f"graphs are nested deeper than the limit of {MAX_DEPTH}")
         self.graph.nodes[key] = NO_DATA
@@ -142,11 +157,12 @@ class _Reader:
     def end_value(self, element: _Open) -> None:
         self.value, owner = None, self.open[-1]
         text = "".join(self.text).strip()
-        if self.has_markup:  # of an editor's drawing, only the label is kept
+        if self.has_markup:  # of an editor's drawing, only the label and the arrows are kept
             owner.data.update({**element.data, **owner.data})
         elif element.tag == "data":
             key = _required(element, "key")
-            owner.data[self.names.get(key, key)] = text
+            is_missing = key in self.floats and number_of(text) is None  # such as NaN
+            owner.data[self.names.get(key, key)] = "" if is_missing else text
         elif owner.tag == "key" and text:
             for kind, defaults in self.defaults.items():
                 if owner.attrs.get("for", "all") in (kind, "all"):

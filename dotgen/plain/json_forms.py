@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import reprlib
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
+from ..common.words import WORD, first_of
 from ..dot import GraphError
 from ..dot.errors import warn
-from .model import NO_DATA, Data, Edge, Ends, PlainGraph, ends_among, without
+from . import json_dialects
+from .model import NO_DATA, Data, Edge, Ends, PlainGraph, ends_among, report_triples, shown, without
 from .wiring import Writer, key_of, reading_of
 
 _LISTS = (list, tuple)
@@ -22,6 +23,8 @@ Link = tuple[object, object, Data]  # an edge whose ends are still as the file h
 
 
 def recognises(document: object) -> bool:
+    if json_dialects.reader_of(document):
+        return True
     if isinstance(document, list):
         return bool(document) and (_is_edge(document[0]) or _is_edge(document[-1]))
     if not isinstance(document, dict):
@@ -31,11 +34,13 @@ def recognises(document: object) -> bool:
 
 
 def read(document: Any, ends: Ends | None = None, *, consume: bool = False) -> PlainGraph:
-    """`consume` empties the document's list of edges, so that they are not held twice."""
+    """Read a JSON graph. `consume` empties its list of edges, so that they are not held twice."""
+    if isinstance(document, Mapping) and _is_by_node(document):
+        return from_neighbours(document)
+    if not ends and (read_dialect := json_dialects.reader_of(document)):
+        return read_dialect(document)
     if isinstance(document, _LISTS):
         return _from_sections({"edges": document}, ends, consume)
-    if _is_by_node(document):
-        return _from_neighbours(document)
     return _from_sections(document, ends, consume)
 
 
@@ -48,7 +53,7 @@ def _is_edge(item: object) -> bool:
 def _is_by_node(document: Data) -> bool:
     """Whether this is `{"a": ["b"]}` or `{"a": {"b": {}}}`, with at least one edge."""
     if document.keys() <= {"nodes", *_EDGE_LISTS, *_SETTINGS} or not any(
-        isinstance(value, (*_LISTS, Mapping)) and value for value in document.values()
+        isinstance(value, (*_LISTS, Set, Mapping)) and value for value in document.values()
     ):
         return False
     for value in document.values():
@@ -58,16 +63,25 @@ def _is_by_node(document: Data) -> bool:
         elif isinstance(value, _LISTS):
             if not all(isinstance(item, (str, int, float)) for item in value):
                 return False
-        elif value is not None:
+        elif value is not None and not isinstance(value, Set):
             return False
     return True
 
 
-def _from_neighbours(document: Data) -> PlainGraph:
+def is_neighbours(mapping: Mapping[Any, Any]) -> bool:
+    """Whether Python's mapping is surely by node, though it has no edge or its nodes are tuples."""
+    return mapping.keys().isdisjoint(("nodes", *_EDGE_LISTS)) and all(
+        isinstance(heads, (*_LISTS, Set)) and all(isinstance(head, Hashable) for head in heads)
+        for heads in mapping.values()
+    )
+
+
+def from_neighbours(document: Data) -> PlainGraph:
+    """Read a mapping from each node to its neighbours."""
     # A key of JSON is always text, so the neighbour 1 is the node "1".
     graph = PlainGraph(nodes=dict.fromkeys(map(str, document), NO_DATA), edge_place="entry {}")
     for place, (tail, heads) in enumerate(document.items(), 1):
-        for head in heads or ():
+        for head in sorted(heads, key=str) if isinstance(heads, Set) else heads or ():
             data = heads[head] if isinstance(heads, Mapping) else NO_DATA
             # A multigraph has a further level, by the key of each parallel edge.
             is_parallel = data and all(isinstance(item, Mapping) for item in data.values())
@@ -96,7 +110,7 @@ def _from_sections(document: Data, ends: Ends | None, consume: bool) -> PlainGra
         nodes = [node if isinstance(node, Mapping) else {"id": node} for node in nodes]
     for at, node in enumerate(nodes):
         if not isinstance(node, Mapping):
-            raise GraphError(f"nodes[{at}]: it must be an object, not {reprlib.repr(node)}")
+            raise GraphError(f"nodes[{at}]: it must be an object, not {shown(node)}")
 
     if edge_section == "adjacency" and not any(isinstance(item, Mapping) for item in items):
         links = _adjacent(nodes, items, directed)
@@ -119,11 +133,12 @@ def _from_sections(document: Data, ends: Ends | None, consume: bool) -> PlainGra
 def _place_in(section: str | None) -> str:
     if section == "adjacency":
         return "adjacency, edge {}"
-    return f"{section}[{{}}]" if section and str(section).isidentifier() else "edges[{}]"
+    is_word = section and str(section).isidentifier() and len(str(section)) <= WORD
+    return f"{section}[{{}}]" if is_word else "edges[{}]"
 
 
 def _sections(document: Data) -> tuple[str | None, str | None]:
-    """The keys of the nodes and of the edges, which networkx lets its caller choose."""
+    """Return the keys of the nodes and of the edges, which networkx lets its caller choose."""
     if document.get("edges") and document.get("links"):
         raise GraphError('there are both "edges" and "links"; keep one')
     lists = [k for k, v in document.items() if isinstance(v, _LISTS) and k not in _SETTINGS]
@@ -149,7 +164,7 @@ def _sections(document: Data) -> tuple[str | None, str | None]:
 def _section(document: Data, name: str | None) -> Sequence[Any]:
     items = [] if name is None else document[name]
     if not isinstance(items, _LISTS):
-        raise GraphError(f'"{name}" must be a list')
+        raise GraphError(f"{shown(name)} must be a list")
     return items
 
 
@@ -177,12 +192,14 @@ def _listed(items: Iterable[Any], wanted: Ends | None, document: Data) -> Iterat
             ends = ends or _end_keys(item, wanted, document)
             for side in ends:
                 if side not in item:
-                    raise GraphError(f'it has no "{side}"; --ends names the keys of the ends')
+                    raise GraphError(
+                        f'it has no "{side[:WORD]}"; --ends names the keys of the ends'
+                    )
             yield item[ends[0]], item[ends[1]], without(item, *ends)
         elif isinstance(item, _LISTS) and len(item) >= 2:
             yield item[0], item[1], _data_after_ends(item[2:])
         else:
-            raise GraphError(f"it must be an object or a pair, not {reprlib.repr(item)}")
+            raise GraphError(f"it must be an object or a pair, not {shown(item)}")
 
 
 def _end_keys(edge: Data, wanted: Ends | None, document: Data) -> Ends:
@@ -193,9 +210,10 @@ def _end_keys(edge: Data, wanted: Ends | None, document: Data) -> Ends:
     is_networkx = _writer_of(document) is not Writer.UNKNOWN
     found = (is_networkx and ends_among(keys[-2:], None)) or ends_among(edge, None)
     if found:
+        report_triples(edge, found)
         return found
     if is_networkx and len(keys) >= 2:
-        tail, head = map(reprlib.repr, keys[-2:])
+        tail, head = map(shown, keys[-2:])
         warn(f"took each edge to go from its {tail} to its {head}; --ends names other keys")
         return keys[-2], keys[-1]
     return "source", "target"
@@ -212,7 +230,7 @@ def _data_after_ends(rest: Sequence[Any]) -> Data:
 
 
 def _adjacent(nodes: Sequence[Data], rows: Sequence[Any], directed: bool) -> Iterator[Link]:
-    """networkx's `adjacency_data` has a list of neighbours for each node."""
+    """Read the edges of networkx's `adjacency_data`, a list of neighbours for each node."""
     if len(rows) != len(nodes) or not all(isinstance(row, _LISTS) for row in rows):
         raise GraphError("there must be one list of neighbours for each node")
     unmatched: dict[tuple[Hashable, Hashable], int] = {}
@@ -220,7 +238,7 @@ def _adjacent(nodes: Sequence[Data], rows: Sequence[Any], directed: bool) -> Ite
         id_key = "id" if "id" in node else next(reversed(list(node)), "id")
         for item in row:
             if id_key not in node or not isinstance(item, Mapping) or id_key not in item:
-                raise GraphError(f"a node and its neighbours must have {reprlib.repr(id_key)}")
+                raise GraphError(f"a node and its neighbours must have {shown(id_key)}")
             tail, head = key_of(node[id_key]), key_of(item[id_key])
             if not directed and tail != head:  # such an edge is listed at both of its ends
                 if unmatched.get((head, tail)):
@@ -245,14 +263,14 @@ def _wire(graph: PlainGraph, nodes: Sequence[Data], writer: Writer) -> None:
             id_key = "id"  # so it is keyed by its position, as all of D3's nodes without ids are
         key = key_of(node[id_key]) if id_key in node else at
         if key in graph.nodes:
-            raise GraphError(f"nodes[{at}]: the id {reprlib.repr(key)} is a duplicate")
+            raise GraphError(f"nodes[{at}]: the id {shown(key)} is a duplicate")
         graph.nodes[key] = without(node, id_key)
         keys.append(key)
     for at, (tail, head, data, place) in enumerate(graph.edges):
         for side, end in (("source", tail), ("target", head)):
             if end not in reading.positions:
                 where = graph.edge_place.format(place)
-                raise GraphError(f"{where}: its {side} {reprlib.repr(end)} is not a node")
+                raise GraphError(f"{where}: its {side} {shown(end)} is not a node")
         tail, head = keys[reading.positions[tail]], keys[reading.positions[head]]
         graph.edges[at] = Edge(tail, head, data, place)
 
@@ -277,7 +295,7 @@ def _report_unread(document: Data, sections: tuple[str | None, ...], graph: Plai
             if (is_telling and (is_name or is_filled)) or (is_names and name != "cluster"):
                 unread.append(name)
     if unread:
-        names = ", ".join(map(reprlib.repr, dict.fromkeys(unread)))
+        names = ", ".join(first_of([shown(name) for name in dict.fromkeys(unread)], 3))
         warn(f'did not read {names}, which may hold edges; list those under "edges"')
 
 

@@ -1,13 +1,19 @@
-"""Build text, record and table labels from data."""
+"""Build text, record and table labels from data, and find the text that a node shows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from ..dot import Cell, Field, GraphError, Record, Table
+from ..dot import Cell, Field, GraphError, Html, Raw, Record, Table
 from .attributes import is_scalar
-from .model import MAX_DEPTH
+from .model import MAX_DEPTH, Data
+
+_BREAK = re.compile(r"(?i)<(br|/td)\b[^<>]*>")
+_TAG = re.compile(r"<[^<>]*>")
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_RECORD_MARK = re.compile(r"(\\.)|<[^<>]*>|[{|}]")
 
 
 def label_of(label: object, ports: set[str]) -> Any:
@@ -18,6 +24,34 @@ def label_of(label: object, ports: set[str]) -> Any:
         rows = [_list(row, "a table's row") for row in _list(label["table"], "a table")]
         return Table([[_cell(cell, ports) for cell in row] for row in rows])
     return str(label) if is_scalar(label) else None
+
+
+def shown_name(data: Data) -> object:
+    """Return what a node shows in place of its key, or None."""
+    if data.get("label") is not None:
+        return data["label"]
+    name = data.get("name")
+    return name if is_scalar(name) and name != "" else None
+
+
+def title_of(key: Hashable, data: Data) -> str:
+    """Return the lines that a node shows, as plain text."""
+    is_record = text_of(data.get("shape")) in ("record", "Mrecord")
+    lines = text_of(shown_name(data), str(key), is_record).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines))) or str(key)
+
+
+def text_of(value: object, name: str = "", is_record: bool = False) -> str:
+    """Return a value as plain text, or "" if it has none. In DOT, `\\N` stands for `name`."""
+    if not isinstance(value, (Raw, Html)):
+        return str(value) if is_scalar(value) else ""
+    import html  # only DOT needs it
+
+    text = value.text if isinstance(value, Raw) else _TAG.sub("", _BREAK.sub("\n", value.markup))
+    if is_record:
+        text = _RECORD_MARK.sub(lambda found: found[1] or "\n", text)
+    meanings = {"N": name, "n": "\n", "l": "\n", "r": "\n"}
+    return html.unescape(_ESCAPE.sub(lambda found: meanings.get(found[1], found[1]), text))
 
 
 def _list(value: object, noun: str) -> Sequence[Any]:

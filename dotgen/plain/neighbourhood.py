@@ -5,86 +5,95 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
-from ..flow.ir.suggestions import no_match
-from .attributes import is_scalar
-from .model import Data, Edge, PlainGraph
+from ..common.reach import reach
+from ..common.suggestions import no_match
+from ..common.words import counted
+from ..dot import GraphError
+from .labels import text_of
+from .model import Data, Edge, PlainGraph, Stub
 
 _GREY = "gray45"
 _STUB_EDGE = {"style": "dashed", "color": _GREY}
 _FOCUS = {"penwidth": 2.5}
 
 
-@dataclass(frozen=True)
-class _Stub:
-    """The key of a mark, which no key from a file can equal."""
-
-    node: Hashable
-    is_incoming: bool
-
-    def __str__(self) -> str:
-        return f"more {'before' if self.is_incoming else 'after'} {self.node}"
-
-
-def cut(graph: PlainGraph, focus: Sequence[str], depth: int, down: int | None) -> PlainGraph:
-    """Keep `depth` steps against the arrows and `down` along them. 0 is all, and None is none."""
-    centres = {key for name in focus for key in _matches(graph, name)}
-    starts = _with_members(graph, centres)
-    if graph.directed:
-        kept = _reached(graph, starts, depth, up=True, down=False)
+def cut(graph: PlainGraph, focus: Sequence[str], depth: int | str, down: int | None) -> PlainGraph:
+    """Keep `depth` steps against the arrows and `down` along them. 0 is any number."""
+    centres: set[Hashable] = set()
+    for name in focus:
+        if not (found := matches(graph, name)):
+            raise no_node(graph, name)
+        centres.update(found)
+    starts = with_members(graph, centres)
+    if graph.directed or isinstance(depth, str):
+        kept = (
+            set(starts)
+            if isinstance(depth, str)
+            else _reached(graph, starts, depth, up=True, down=False)
+        )
         if down is not None:
-            kept |= _reached(graph, starts, down, up=False, down=True)
+            kept |= _reached(graph, starts, down, up=not graph.directed, down=True)
     else:  # both flags mean the same, so the one that was given counts
         steps = depth if down is None else down and max(depth, down)
         kept = _reached(graph, starts, steps, up=True, down=True)
 
     edges = []
-    left_out: Counter[_Stub] = Counter()
+    left_out: Counter[Stub] = Counter()
     for edge in graph.edges:
         if edge.tail in kept and edge.head in kept:
             edges.append(edge)
         elif edge.tail in kept:
-            left_out[_Stub(edge.tail, False)] += 1
+            left_out[Stub(edge.tail, False)] += 1
         elif edge.head in kept:
-            left_out[_Stub(edge.head, graph.directed)] += 1
+            left_out[Stub(edge.head, graph.directed)] += 1
 
-    for key in reversed(graph.nodes):  # members come after the node that holds them
-        if key in kept and key in graph.parents:
-            kept.add(graph.parents[key])
-    nodes: dict[Hashable, Data] = {
-        key: {**_FOCUS, **data} if key in centres else data
-        for key, data in graph.nodes.items()
-        if key in kept
-    }
-    for stub, count in left_out.items():
-        label = f"{count:,} more edge{'s' if count > 1 else ''}"
-        nodes[stub] = {"label": label, "shape": "plain", "fontcolor": _GREY, "fontsize": 11}
-        tail, head = (stub, stub.node) if stub.is_incoming else (stub.node, stub)
-        edges.append(Edge(tail, head, _STUB_EDGE, 0))
-    parents = {key: parent for key, parent in graph.parents.items() if key in kept}
-    return replace(graph, nodes=nodes, edges=edges, parents=parents)
+    part = replace(graph.part(kept, edges), focus=centres)
+    part.nodes.update((key, {**_FOCUS, **part.nodes[key]}) for key in centres)
+    labels = {stub: counted(count, "more edge") for stub, count in left_out.items()}
+    return with_stubs(part, labels, [(stub, stub.name) for stub in left_out])
 
 
-def _matches(graph: PlainGraph, name: str) -> list[Hashable]:
-    """By key, else by label or name, else as a glob of any of those."""
+def with_stubs(
+    graph: PlainGraph, labels: dict[Stub, str], touches: Iterable[tuple[Stub, Hashable]]
+) -> PlainGraph:
+    """Add these stubs, and an edge between each and every node that it touches."""
+    for stub, label in labels.items():
+        graph.nodes[stub] = {"label": label, "shape": "plain", "fontcolor": _GREY, "fontsize": 11}
+    for stub, key in touches:
+        tail, head = (stub, key) if stub.is_incoming else (key, stub)
+        graph.edges.append(Edge(tail, head, _STUB_EDGE, 0))
+    return graph
+
+
+def matches(graph: PlainGraph, name: str) -> list[Hashable]:
+    """Return the nodes with this key, else this label or name, else a glob of any of those."""
     found = [key for key in graph.nodes if str(key) == name]
     found = found or [key for key, data in graph.nodes.items() if name in _names(key, data)]
     if not found:
         fits = re.compile(fnmatch.translate(name)).match
         found = [key for key, data in graph.nodes.items() if any(map(fits, _names(key, data)))]
-    if not found:
-        known = (text for key, data in graph.nodes.items() for text in _names(key, data))
-        raise no_match("node", name, known)
     return found
 
 
+def no_node(graph: PlainGraph, name: str) -> GraphError:
+    return no_match("node", name, (text for item in graph.nodes.items() for text in _names(*item)))
+
+
 def _names(key: Hashable, data: Data) -> list[str]:
-    return [str(key), *(str(data[n]) for n in ("label", "name") if is_scalar(data.get(n)))]
+    if isinstance(key, Stub):
+        return []
+    texts = [text_of(data[name], str(key)) for name in ("label", "name") if name in data]
+    return [
+        str(key),
+        *filter(None, texts),
+        *(text.replace(".\n", ".") for text in texts if "\n" in text),
+    ]
 
 
-def _with_members(graph: PlainGraph, keys: set[Hashable]) -> set[Hashable]:
+def with_members(graph: PlainGraph, keys: set[Hashable]) -> set[Hashable]:
     found = set(keys)
     for key, parent in graph.parents.items():
         if parent in found:
@@ -101,10 +110,4 @@ def _reached(
             neighbours[head].append(tail)
         if down:
             neighbours[tail].append(head)
-    reached, rim = set(starts), starts
-    for _ in range(steps or len(graph.nodes)):
-        rim = {other for key in rim for other in neighbours.get(key, ()) if other not in reached}
-        if not rim:
-            break
-        reached |= rim
-    return reached
+    return reach(starts, neighbours, steps or None)

@@ -15,6 +15,8 @@ ARROWS = ("->", DASHES)
 SEPARATORS = ("->", "\t", ";", ",", DASHES)  # the less likely to be part of a name, the earlier
 # Between blanks: a quoted name, networkx's tuple or dict, a comment, or a word.
 _WORD = re.compile(r"""  "([^"]*)"(?!\S) | (\([^()]*\)(?!\S) | \{['"}].* | \#\s.* | \S+)""", re.X)
+_TUPLES = re.compile(r"(\([^()]*\)), *(\([^()]*\))(?:,(.*))?\s*")  # networkx does not quote them
+_COMMENT = re.compile(r"\s*(#|%(?!\S))")  # %1 is a name
 _ARROW_PART = re.compile(r'"[^"]*"|->| -- |\s\#\s.*|[^"\s-]+|.')
 
 
@@ -25,13 +27,13 @@ class Row(NamedTuple):
 
 
 def rows_of(text: str, separator: str) -> Iterator[Row]:
-    """The rows that are not empty, with no blanks round their cells."""
+    """Yield the rows that are not empty, with no blanks round their cells."""
     # A StringIO would hold four bytes for each character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
     number = 0
 
     def continued(first: str) -> Iterator[str]:
-        """The csv module takes further lines only while a quote is open."""
+        """Yield further lines, which the csv module takes only while a quote is open."""
         nonlocal number
         yield first
         for line in lines:
@@ -40,13 +42,15 @@ def rows_of(text: str, separator: str) -> Iterator[Row]:
 
     for line in lines:
         number += 1
-        start, is_comment = number, line.lstrip().startswith("#")
+        start, is_comment = number, bool(_COMMENT.match(line))
         if is_comment:
             line = line.lstrip()[1:]
         if separator == BLANKS:
             cells = _between_blanks(line)
         elif separator in ARROWS:
             cells = _between_arrows(line, separator)
+        elif separator == "," and (tuples := _TUPLES.fullmatch(line)):
+            cells = [tuples[1], tuples[2], *(tuples[3].split(",") if tuples[3] else ())]
         elif is_comment or '"' not in line:
             cells = line.split(separator)
         else:

@@ -7,13 +7,12 @@ for the whole file, as an end by itself often fits several.
 from __future__ import annotations
 
 import enum
-import reprlib
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ..dot import GraphError
 from ..dot.errors import warn
-from .model import MAX_DEPTH, Data
+from .model import MAX_DEPTH, Data, shown
 
 
 class Writer(enum.Enum):
@@ -32,7 +31,7 @@ class Reading(NamedTuple):
 
 
 def key_of(value: object, depth: int = 0) -> Hashable:
-    """JSON has no tuples, so networkx writes a tuple id as a list."""
+    """Return an id as a key. JSON has no tuples, so networkx writes a tuple as a list."""
     if type(value) is str or type(value) is int:
         return value
     if depth > MAX_DEPTH:
@@ -40,12 +39,15 @@ def key_of(value: object, depth: int = 0) -> Hashable:
     if isinstance(value, (list, tuple)):
         return tuple(key_of(part, depth + 1) for part in value)
     if (value is None and not depth) or not isinstance(value, Hashable):
-        raise GraphError(f"{reprlib.repr(value)} cannot be an id")
+        raise GraphError(f"{shown(value)} cannot be an id")
     return value
 
 
 def reading_of(nodes: Sequence[Data], ends: Sequence[Hashable], writer: Writer) -> Reading:
-    """`ends` has the tail and then the head of each edge. An end may fit no reading."""
+    """Decide how the edges' ends name their nodes.
+
+    `ends` has the tail and then the head of each edge. An end may fit no reading.
+    """
     usual = _usual(nodes)
     distinct = set(ends)
     by_position = None
@@ -102,7 +104,7 @@ def _are_ids(nodes: Sequence[Data], ends: set[Hashable]) -> bool:
 
 
 def _by_keys(nodes: Sequence[Data], keys: list[str], ends: set[Hashable]) -> list[Reading]:
-    """A reading for each of these keys that tells all nodes apart and has all the ends."""
+    """Return a reading for each of these keys that tells all nodes apart and has all the ends."""
     readings = []
     for key in keys:
         try:
@@ -110,12 +112,12 @@ def _by_keys(nodes: Sequence[Data], keys: list[str], ends: set[Hashable]) -> lis
         except (KeyError, GraphError):
             continue
         if len(positions) == len(nodes) and ends <= positions.keys():
-            readings.append(Reading(f"the nodes' {reprlib.repr(key)}", key, positions))
+            readings.append(Reading(f"the nodes' {shown(key)}", key, positions))
     return readings
 
 
 def _by_spelling(nodes: Sequence[Data], ends: set[Hashable]) -> list[Reading]:
-    """The end 7 may mean the id "7", and the other way round."""
+    """Match ends to ids by their text, as 7 may mean "7" and the other way round."""
     spelled = {str(node["id"]): at for at, node in enumerate(nodes) if "id" in node}
     if len(spelled) < len(nodes) or not all(str(end) in spelled for end in ends):
         return []

@@ -7,7 +7,7 @@ import pytest
 
 from browser import chromium, watched
 from dotgen import flow
-from dotgen.flow.ir.spelling import printable
+from dotgen.common.words import printable
 from programs import op, program, scene, transformer
 from support import DATA, missing
 

@@ -1,20 +1,22 @@
-"""Use the page in real Chromium. Every tab is offline, and must end with no error or request."""
+"""Use the page in real browsers: open boxes, follow edges, search, pan and zoom."""
 
 import json
-from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 
-from browser import chromium, watched
+from browser import watched
 from dotgen import flow
 from dotgen.flow import Value
-from dotgen.flow.outputs.page import atlas, document
+from dotgen.picture.page import data as page_data
+from dotgen.picture.page import document
+from dotgen.picture.page.data import Entry, Page, PageSummary, PageView, Targets
+from dotgen.picture.scene import Box, Card, Edge, Line, Look, Rendering, Scene
 from programs import op, program, transformer
-from support import DATA, find_dot
+from support import DATA
+from tabs import GPT2, asked, back, chromium_only, crumbs, fact, go, search, settle
 
 pytestmark = pytest.mark.slow
 
-GPT2 = DATA / "onnx/gpt2_12l_dynamo.onnx.gz"
 TRAPS = [
     "</script><script>alert(1)</script>",
     "<img src=x onerror=alert(2)>",
@@ -30,63 +32,9 @@ OVERFLOWING = """() => [...document.querySelectorAll(".box")].flatMap(box => {
 })"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    find_dot()
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def written(browser, tmp_path_factory):
-    def write(source, **options):
-        path = tmp_path_factory.mktemp("page") / "model.html"
-        path.write_text(flow.text(source, "html", **options), encoding="utf-8")
-        return path.as_uri()
-
-    return write
-
-
-@pytest.fixture(scope="module")
-def gpt2(written):
-    return written(GPT2)
-
-
-@pytest.fixture
-def tab(browser):
-    with watched(browser) as opened:
-        yield opened
-
-
-def asked(tab):
-    return {k: v[0] for k, v in parse_qs(urlsplit(tab.evaluate("location.href")).fragment).items()}
-
-
-def crumbs(tab):
-    return tab.locator("#crumbs a").all_text_contents()
-
-
-def settle(tab, **wanted):
-    """Wait until the page shows an address that the browser changed."""
-    tab.wait_for_function(
-        """wanted => shownAddress === location.hash && Object.entries(wanted).every(
-          ([key, value]) => new URLSearchParams(location.hash.slice(1)).get(key) === value)""",
-        arg=wanted,
-    )
-
-
-def search(tab, text):
-    tab.fill("input[type=search]", text)
-    tab.keyboard.press("Enter")
-
-
-def fact(tab, key):
-    return tab.locator(f"#panel dt:text-is('{key}') + dd").text_content()
-
-
 def test_down_by_clicks_and_up_by_back_and_breadcrumb(tab, gpt2):
     tab.goto(gpt2)
-    assert crumbs(tab) == ["model"]
+    assert crumbs(tab) == [GPT2.name]
     tab.locator(".repeat .opener").first.click()
     instances = tab.locator("#crumbs option").count()
     assert len(crumbs(tab)) == 2 and instances >= 10
@@ -95,15 +43,15 @@ def test_down_by_clicks_and_up_by_back_and_breadcrumb(tab, gpt2):
     assert crumbs(tab)[1].endswith("h.11") and tab.locator("#picture").text_content() != first
     tab.locator(".box.op").first.click()
     link = tab.evaluate("location.href")
-    tab.go_back()
-    settle(tab, view=None)
-    assert crumbs(tab) == ["model"]
+    back(tab)
+    assert crumbs(tab) == [GPT2.name]
 
+    tab.click("#fit")
     tab.locator(".box.folded").last.click()
     assert len(crumbs(tab)) > 1
     tab.locator("#crumbs a").first.click()
     settle(tab, view="0")
-    assert crumbs(tab) == ["model"]
+    assert crumbs(tab) == [GPT2.name]
 
     tab.goto("about:blank")
     tab.goto(link)
@@ -116,9 +64,8 @@ def test_cuts_lead_to_the_neighbours(tab, written):
     search(tab, "up_7")
     while len(crumbs(tab)) > 2:
         tab.keyboard.press("Escape")
-    layer = "#view=" + asked(tab)["view"]
-    tab.evaluate("hash => { location.hash = hash }", layer)
-    settle(tab, op=None)
+    assert crumbs(tab) == ["model", "layers.7"]
+    go(tab, module="layers.7")
     links = tab.locator("#panel a").all_text_contents()
     assert "mask" in links and any(name.endswith("_6") for name in links)
     assert any(name.endswith("_8") for name in links)
@@ -188,7 +135,7 @@ def test_drag_wheel_and_fit(tab, gpt2):
     tab.mouse.up()
     moved = picture.bounding_box()
     assert (moved["x"] - whole["x"], moved["y"] - whole["y"]) == pytest.approx((90, 40), abs=2)
-    assert crumbs(tab) == ["model"]
+    assert crumbs(tab) == [GPT2.name]
 
     tab.mouse.wheel(0, -400)
     tab.wait_for_function(f"byId('picture').clientWidth > {1.5 * whole['width']}")
@@ -200,6 +147,7 @@ def test_drag_wheel_and_fit(tab, gpt2):
 
 
 def test_pinch_and_tap_in_a_narrow_window(browser, gpt2):
+    chromium_only(browser, "fingers")
     with watched(browser, 380, 740, has_touch=True) as tab:
         tab.goto(gpt2)
         for part in ("#stage", "#side", "#search"):
@@ -225,8 +173,7 @@ def test_the_keyboard_alone(tab, gpt2):
     assert tab.locator(":focus .halo").evaluate("halo => getComputedStyle(halo).stroke") != "none"
     tab.keyboard.press("Enter")
     assert len(crumbs(tab)) > 1
-    tab.go_back()
-    settle(tab, view=None)
+    back(tab)
     assert tab.locator(":focus").get_attribute("data-box") == box
     top = tab.locator(":focus").bounding_box()["y"] - tab.locator("#picture").bounding_box()["y"]
     tab.keyboard.press("ArrowDown")
@@ -242,7 +189,20 @@ def test_the_keyboard_alone(tab, gpt2):
     tab.keyboard.press("[")
     assert crumbs(tab) == first
     tab.keyboard.press("Escape")
-    assert crumbs(tab) == ["model"]
+    assert crumbs(tab) == [GPT2.name]
+
+
+def test_the_tab_key_brings_each_box_into_sight(tab, gpt2):
+    tab.goto(gpt2)
+    stage = tab.locator("#stage").bounding_box()
+    assert tab.locator("#picture").bounding_box()["height"] > stage["height"]
+    tab.locator(".box[href]").first.focus()
+    for _ in range(tab.locator(".box[href]").count() - 1):
+        tab.keyboard.press("Tab")
+        middle = tab.evaluate(
+            "(r => r.y + r.height / 2)(document.activeElement.getBoundingClientRect())"
+        )
+        assert stage["y"] < middle < stage["y"] + stage["height"]
 
 
 def test_each_instance_has_its_own_heat(tab, written):
@@ -263,13 +223,12 @@ def test_a_diff_lists_its_rewrites(tab, written):
     assert rewrites.count() > 1
     for link in rewrites.all():
         link.click()
-        settle(tab, view=link.get_attribute("href").removeprefix("#view="))
-        assert crumbs(tab) == ["model", link.text_content()]
+        assert len(crumbs(tab)) == 2 and crumbs(tab)[1].startswith(link.text_content())
         assert set("+−~") & set(tab.locator("#picture").text_content())
 
 
 def test_a_view_that_is_left_out_says_so(tab, written, monkeypatch):
-    for module in (atlas, document):
+    for module in (page_data, document):
         monkeypatch.setattr(module, "MOST_VIEWS", 2)
     tab.goto(written(GPT2))
     assert "A page holds 2 views" in tab.locator("#panel").inner_text()
@@ -295,12 +254,10 @@ def test_text_stays_text(tab, written):
         assert crumbs(tab) == ["model", "in " + text]
         assert text in "".join(tab.locator(".selected text").all_text_contents())
         assert text in tab.locator("#panel dt").all_text_contents()
-        tab.goto(page + "#" + urlencode({"view": text, "op": text, "module": text}))
-        settle(tab, op=text)
+        go(tab, view=text, op=text, module=text)
         assert fact(tab, "id") == text
-        tab.goto(page + "#" + urlencode({"view": text, "in": text, "op": text}))
-        settle(tab, **{"in": text})
-        assert crumbs(tab) == ["model"]
+        go(tab, view=text, op=text, **{"in": text})
+        assert crumbs(tab) == ["model"] and text in tab.locator(".warning").text_content()
     assert (tab.locator("img").count(), tab.locator("script").count()) == (0, 2)
     assert tab.locator("a[href]:not([href^='#'])").count() == 0
 
@@ -309,5 +266,27 @@ def test_any_id_has_an_address(tab, written):
     stored = json.loads((DATA / "text/strings.json").read_text(encoding="utf-8"))
     texts = {case["text"] for case in stored if 0 < len(case.get("text", "")) < 200}
     tab.goto(written(program(*[op(text, "Input") for text in sorted(texts)]), fold="none"))
-    lost = "ops.filter(op => (visit(opAddress(op), true), current.op !== op)).map(op => op.id)"
-    assert tab.evaluate(lost) == [] and tab.evaluate("ops.length") == len(texts)
+    lost = "entries.filter(e => (visit(entryAddress(e), true), current.entry !== e)).map(e => e.id)"
+    assert tab.evaluate(lost) == [] and tab.evaluate("entries.length") == len(texts)
+
+
+def test_a_page_of_bare_names_with_undirected_edges(tab, tmp_path):
+    names, look = [f"n{at}" for at in range(5000)], Look("#DCE9FB", "#3B6FB6")
+    boxes = [Box(name, None, Card([Line(name)]), look, "") for name in names[:2]]
+    drawn = Scene(boxes=boxes, edges=[Edge("n0", "n1", has_arrow=False)], scale=[("navy", "core")])
+    view = PageView("", None, scene=drawn, targets=[Targets([0]), Targets([1])])
+    entries = [Entry("n0")] + [
+        Entry(name, inputs=[(at // 2, 0, "")], reached_from=at // 2)
+        for at, name in enumerate(names[1:], 1)
+    ]
+    words = {"entry": "node", "chain": "Why is this here?", "inputs": "Neighbours"}
+    page = Page([view], entries, [], PageSummary("", []), words)
+    (tmp_path / "a.html").write_text(document.to_html(page, Rendering(title="deps.csv")), "utf-8")
+    tab.goto((tmp_path / "a.html").as_uri())
+    assert tab.title() == "deps.csv" and tab.locator("#scale").inner_text() == "core"
+    assert (tab.locator(".edge path").count(), tab.locator(".edge .head").count()) == (1, 0)
+    search(tab, "n9")
+    assert tab.locator("#panel h2").inner_text() == "n9"
+    assert tab.locator("#panel h3").all_text_contents() == ["Why is this here?", "Neighbours"]
+    assert tab.locator(".chain a").all_text_contents() == ["n0", "n1", "n2", "n4", "n9"]
+    assert tab.locator("#panel :is(b, small, dt):empty").count() == 0

@@ -9,7 +9,7 @@ from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
 from dotgen.flow.costs import units
 from dotgen.flow.ir.operators import short_type
-from dotgen.flow.scene import theme
+from dotgen.picture import theme
 from programs import f32, op, program, scene, transformer
 from sheets import column, total
 from support import DATA
@@ -120,7 +120,8 @@ def test_an_unknown_or_misused_operator_makes_the_total_partial(type, attrs):
     source = single("MatMul", [(2, 3), (3, 4)], (2, 4))
     source.functions[0].ops.append(op("z", type, "y", attrs=attrs))
     assert column(source, "flops")["z"] is None
-    assert f"≥ 48 FLOPs · not counted: 1 op of unknown cost ({short_type(type)})" in caption(source)
+    assert "≥ 48 FLOPs (see -T summary)" in caption(source)
+    assert f"FLOPs: 1 op of unknown cost ({short_type(type)})" in flow.text(source, "summary")
 
 
 def test_sizes_beyond_belief_are_unknown():
@@ -130,10 +131,10 @@ def test_sizes_beyond_belief_are_unknown():
 
 
 def test_a_total_names_the_sizes_that_complete_it():
-    assert "73 ops that need --size batch=N --size seq=N" in caption(DYNAMIC_GPT2)
+    assert "73 ops that need --size batch=N --size seq=N" in flow.text(DYNAMIC_GPT2, "summary")
     sizes = {"batch": 2, "seq": 8}
     assert total(DYNAMIC_GPT2, "flops", sizes=sizes) == total(GPT2, "flops") == 1_310_720
-    assert "not counted" not in caption(DYNAMIC_GPT2, sizes=sizes)
+    assert "--size" not in flow.text(DYNAMIC_GPT2, "summary", sizes=sizes)
 
 
 def test_megengine_agrees_with_its_own_profiler():
@@ -165,13 +166,12 @@ def test_a_function_counts_for_each_call():
     assert column(source, "flops")["p"] == total(source, "flops") == 2 * 256
     boxes = {box.key: box.tooltip for box in scene(source).boxes}
     assert boxes["one"].endswith("256 FLOPs")
-    assert "not shown" not in caption(source, color_by="flops")
+    assert "of the FLOPs" not in caption(source, color_by="flops")
 
 
 def test_a_loop_or_a_recursion_is_not_counted():
-    assert "FLOPs unknown · not counted: 1 op in branches or loops" in caption(
-        calling("body", "Loop")
-    )
+    assert "FLOPs unknown" in caption(calling("body", "Loop"))
+    assert "1 op in branches or loops" in flow.text(calling("body", "Loop"), "summary")
     source = calling("calls", "f")
     source.functions[1].ops.append(Op("again", "f", bodies={"calls": "f"}))
     assert column(source, "flops")["p"] is column(source, "flops")["one"] is None
@@ -183,7 +183,7 @@ def test_boxes_repeats_and_the_caption_show_parameters():
     labels = {line.text for box in boxes if box.label for line in box.label.lines}
     assert "c_attn · 3 ops · 12 × 768 params" in labels
     assert "1.60k params in all" in [line.text for group in shown.groups for line in group.lines]
-    assert shown.caption[0] == "whole model: 1.62k params · 36.1k FLOPs"
+    assert shown.caption[0] == "284 ops · 1.62k params · 36.1k FLOPs"
 
 
 @pytest.mark.parametrize("metric", ["params", "flops"])
@@ -211,11 +211,11 @@ def test_color_by_says_what_it_needs():
 )
 def test_a_stored_view_keeps_its_counts(options):
     stored = json.loads(flow.text(GPT2, "json", **options))
-    assert caption(stored).startswith("whole model: 39.2k params · 1.31M FLOPs")
+    assert caption(stored).startswith("450 ops · 39.2k params · 1.31M FLOPs")
     assert total(stored, "flops") == total(GPT2, "flops")
     del stored["notes"]["costs"]  # as earlier versions wrote it
     assert "params" not in caption(stored)
-    assert "whole model: 1.31M FLOPs" not in caption(stored) or total(stored, "flops") == 1_310_720
+    assert "· 1.31M FLOPs" not in caption(stored) or total(stored, "flops") == 1_310_720
 
 
 @pytest.mark.parametrize(

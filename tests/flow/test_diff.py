@@ -233,9 +233,9 @@ def test_old_and_new_edges_may_close_a_ring(drawn):
 
 def test_no_change_says_so_in_every_format(drawn):
     diff = flow.diff(base(), base())
-    assert flow.text(diff, "list") == "# no changes in 7 ops\n"
+    assert flow.text(diff, "list") == "# no changes in 3 ops\n"
     assert json.loads(flow.text(diff, "json")) == {"added": [], "removed": [], "changed": []}
-    assert caption(drawn(flow.draw(diff))) == "no changes in 7 ops"
+    assert caption(drawn(flow.draw(diff))) == "no changes in 3 ops"
 
 
 @pytest.mark.parametrize("seed", range(20))

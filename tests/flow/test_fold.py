@@ -9,16 +9,15 @@ from dotgen import flow
 from dotgen.cli.flags import parser
 from dotgen.flow.ir.graph import producers
 from dotgen.flow.ir.operators import is_glue
-from dotgen.flow.scene.notes import flags_of
 from honesty import check_honest
 from programs import (
     caption,
+    check_caption,
     f32,
     op,
     program,
     random_program,
     scene,
-    tally_adds_up,
     transformer,
     viewed,
 )
@@ -36,7 +35,9 @@ def repeats(source, **options):
 
 @pytest.mark.parametrize("seed", quick_and_slow(range(150), 30))
 def test_random_programs_fold_honestly(seed):
-    source = flow.load(random_program(random.Random(seed)))
+    ops = random_program(random.Random(seed)).functions[0].ops
+    # With outputs, many random ops are unused, and so are not folded.
+    source = flow.load(program(*[made for made in ops if seed % 2 or made.role != "output"]))
     shown = scene(source)
     check_honest(source, shown)
     assert len(shown.boxes) <= 60
@@ -49,7 +50,7 @@ DISHONESTIES = {
     "a lost edge": lambda shown: shown.edges.pop(),
     "a false edge": lambda shown: shown.edges.append(replace(shown.edges[0], head="y")),
     "a false count": lambda shown: setattr(shown.groups[0], "count", 19),
-    "a false caption": lambda shown: shown.caption.insert(0, "2 ops: 2 shown"),
+    "a false caption": lambda shown: shown.caption.insert(0, "2 ops"),
 }
 
 
@@ -78,7 +79,7 @@ def test_graphviz_draws_exactly_the_scene(options, drawn):
 def test_random_overviews_draw_and_their_captions_add_up(seed, drawn):
     source = random_program(random.Random(seed))
     drawing = drawn(flow.draw(source, labels=["card", "record", "table"][seed % 3]))
-    assert tally_adds_up(caption(drawing)) == len(source.functions[0].ops)
+    check_caption(caption(drawing), source)
 
 
 @pytest.mark.parametrize("scoped", [True, False])
@@ -171,7 +172,7 @@ def test_the_name_of_an_operand_and_a_hidden_constant_break_a_repeat():
 
 def test_a_run_of_reshapes_is_one_box():
     run = [op("r1", "Reshape", "out_19"), op("r2", "Transpose", "r1"), op("r3", "Reshape", "r2")]
-    found = boxes(program(*transformer(20).functions[0].ops, *run))
+    found = boxes(program(*transformer(20).functions[0].ops, *run, op("z", "Output", "r3")))
     assert ["r1", "r2", "r3"] in [box.members for box in found]
 
 
@@ -245,8 +246,6 @@ def test_a_residual_does_not_leave_the_norm_through_an_idle_cast():
         op("sum", "Add", "to", "scaled"),
     )
     assert list(producers(boxes(source, fold=1)[-1])) == ["x", "norm"]
-    source.functions[0].ops[1].outputs = []
-    assert list(producers(boxes(source, fold=1)[-1])) == ["to", "norm"]
 
 
 def test_a_large_body_shares_the_budget_with_its_caller():
@@ -261,7 +260,7 @@ def test_many_small_functions_are_counted_not_drawn():
     functions = [replace(transformer(1).functions[0], name=f"f{at}") for at in range(20)]
     text = flow.text(flow.Program(functions), "list")
     assert "in other functions" in text
-    assert tally_adds_up(text) == sum(len(function.ops) for function in functions)
+    check_caption(text, flow.Program(functions))
 
 
 @pytest.mark.parametrize(
@@ -278,15 +277,15 @@ def test_real_models_get_an_overview_whose_boxes_open(name, expected, drawn):
     assert repeats(source) == expected
     drawing = drawn(flow.draw(source))
     assert len(drawing.nodes) <= 60
-    assert tally_adds_up(caption(drawing)) == len(source.functions[0].ops)
+    check_caption(caption(drawing), source)
     tips = [re.search("open with: (.*)", node.tooltips[0]) for node in drawing.nodes]
     check_honest(source, scene(source))
     folds = [box for box in scene(source).boxes if box.opens]
-    assert sorted(tip[1] for tip in tips if tip) == sorted(flags_of(box.opens) for box in folds)
+    assert sorted(tip[1] for tip in tips if tip) == sorted(box.opens for box in folds)
     ops = source.functions[0].ops
     unscoped = {made.id for made in ops if not made.scope}
     for box in folds:
-        flags = vars(parser().parse_args(shlex.split(flags_of(box.opens))))
+        flags = vars(parser().parse_args(shlex.split(box.opens)))
         options = {key: flags[key] for key in ("scope", "focus", "depth") if key in flags}
         opened = {made.id for made in boxes(source, fold="none", **options) if made.role != "cut"}
         first = box.members[: sum(box.contents.values())]

@@ -79,3 +79,10 @@ def test_formulas_stay_short():
     for _ in range(200):
         size = size * size + 1
     assert spelled(size) is None
+
+
+def test_a_size_that_torch_scaled_by_a_float():
+    assert parse("TruncToInt(1.5*ToFloat(n + (PythonMod(-n, 4))))", {"n": 6}) == 12
+    assert parse("TruncToInt(0.5*ToFloat(n))", {"n": 7}) == 3
+    assert spelled(parse("TruncToInt(2.0*ToFloat(n))", {})) == "2*n"
+    assert parse("TruncToInt(0.29*ToFloat(n))", {"n": 100}) is None  # 28 in floats, not 29

@@ -6,7 +6,7 @@ import pytest
 
 import chains
 from dotgen import flow
-from programs import op, program, tally_adds_up
+from programs import op, program, tally
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +47,8 @@ def test_every_file_reader(make, tmp_path):
     path = tmp_path / "chain"
     path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
     text = flow.text(path, "list")
-    assert LENGTH < tally_adds_up(text) <= LENGTH + 2
+    size, folded, left_out, _ = tally(text)
+    assert LENGTH <= size <= LENGTH + 1 and size - 60 <= folded + left_out <= size
     assert len(text.splitlines()) < 70
 
 
@@ -78,7 +79,7 @@ def test_every_output(chain):
 )
 def test_every_view(chain, options):
     dot = str(flow.draw(chain, function="main", **options))
-    assert f"{LENGTH:,} ops" in dot
+    assert f"{LENGTH - 1:,} ops" in dot
     assert 0 < dot.count(" -> ") < 60
 
 

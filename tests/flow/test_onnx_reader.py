@@ -271,3 +271,17 @@ def test_every_cut_through_the_graph_is_noticed():
     for length in range(data.rindex(b"\x42\x04")):  # up to the opset, which follows the graph
         with pytest.raises(GraphError, match="truncated"):
             read(data[:length])
+
+
+@pytest.mark.parametrize(
+    ("name", "scope"),
+    [
+        ("model/dense/MatMul", ("model", "dense")),
+        ("m/relu/Relu;m/other/MatMul;m/dense/MatMul;m/dense/BiasAdd", ("m", "dense")),
+        ("m/dense/Tensordot;m/other/Reshape", ("m", "dense")),
+        ("MatMul__12", ()),
+    ],
+)
+def test_the_paths_of_tf2onnx_are_scopes(name, scope):
+    data = model(graph_input("x"), node("MatMul", ["x", "x"], ["y"], field(3, name)))
+    assert tuple(read(data).functions[0].ops[-1].scope) == scope

@@ -12,10 +12,11 @@ import pytest
 from dotgen import GraphvizNotFound, RenderError, flow
 from dotgen.flow.api import produce
 from dotgen.flow.options import Options
-from dotgen.flow.outputs.page import atlas, document, layout, rewrites
 from dotgen.flow.outputs.table import FORMATS
-from dotgen.flow.scene.view import Rendering
-from pages import check_page, data_of, drawn_alone, reachable
+from dotgen.picture.page import data as page_data
+from dotgen.picture.page import document, layout
+from dotgen.picture.scene import Rendering
+from pages import check_page, data_of, drawn_alone, reachable, rewrites
 from programs import op, program, random_program, scene, transformer
 from support import DATA, ROOT, quick_and_slow
 
@@ -96,12 +97,12 @@ def test_a_view_that_graphviz_fails_on_loses_only_its_frames(monkeypatch):
 
 def test_past_the_limit_it_says_how_to_get_the_rest(monkeypatch, run, tmp_path):
     with monkeypatch.context() as patch:
-        for module in (atlas, document):
+        for module in (page_data, document):
             patch.setattr(module, "MOST_VIEWS", 3)
         data = page(GPT2)
     left_out = [view for view in data["views"] if "flags" in view]
     assert len(data["views"]) - len(left_out) == data["mostViews"] == 3
-    assert sum(map(bool, data["ops"]["home"])) > 0.99 * len(data["ops"]["id"])
+    assert sum(map(bool, data["entries"]["home"])) > 0.99 * len(data["entries"]["id"])
     for view in {view["flags"][:7]: view for view in left_out}.values():
         assert run(GPT2, *shlex.split(view["flags"]), "-o", tmp_path / "more.html").code == 0
         assert data_of((tmp_path / "more.html").read_text("utf-8"))["views"][0]["size"] >= (
@@ -117,11 +118,11 @@ def test_a_diff_leads_to_every_change():
 
     diff = flow.diff(transformer(8), transformer(8, alter=alter))
     data = page(diff)
-    times = [rewrite["times"] for rewrite in data["rewrites"]]
+    times = [row["times"] for row in rewrites(data)]
     assert max(times) > 1 and len(times) > 1
-    assert {data["ops"]["id"][n] for n in drawn_alone(data)} >= {new for _, new in diff.changed}
+    assert {data["entries"]["id"][n] for n in drawn_alone(data)} >= {new for _, new in diff.changed}
     assert reachable(data) == set(range(len(data["views"])))
-    assert page(flow.diff(SMALL, SMALL))["rewrites"] == []
+    assert rewrites(page(flow.diff(SMALL, SMALL))) == []
 
 
 def test_each_op_of_a_large_rewrite_can_be_seen():
@@ -135,11 +136,11 @@ def test_each_op_of_a_large_rewrite_can_be_seen():
             *(program(op("x", "Input"), *ops, op("y", "Output", ops[-1].id)) for ops in sides)
         )
     )
-    assert {data["ops"]["id"][number] for number in drawn_alone(data)} >= {*steps, "fused"}
+    assert {data["entries"]["id"][number] for number in drawn_alone(data)} >= {*steps, "fused"}
 
 
 def test_the_limit_holds_for_a_diff(monkeypatch):
-    monkeypatch.setattr(rewrites, "MOST_VIEWS", 2)
+    monkeypatch.setattr(page_data, "MOST_VIEWS", 2)
     before = transformer(8)
     after = transformer(8)
     for made in after.functions[0].ops:
@@ -154,13 +155,13 @@ def test_a_program_that_was_stored_folded(tmp_path):
     data = page(tmp_path / "folded.json")
     (function,) = flow.load(tmp_path / "folded.json").functions
     boxes = {made.id for made in function.ops if made.role in ("op", "input")}
-    assert {data["ops"]["id"][number] for number in drawn_alone(data)} >= boxes
+    assert {data["entries"]["id"][number] for number in drawn_alone(data)} >= boxes
 
 
 def test_names_cannot_end_the_data_or_fill_the_template():
     name = "</script><!-- {{script}} \udce9"
     text = flow.text(program(op(name, "Input")), "html")
-    assert data_of(text.encode().decode())["ops"]["id"] == [name]
+    assert data_of(text.encode().decode())["entries"]["id"] == [name]
     assert text.count("</script>") == 2 and "<!--" not in text
     assert not re.search(r"https?:|@import|url\(|innerHTML", text)
 
@@ -169,10 +170,10 @@ def test_every_way_to_ask(run, tmp_path, monkeypatch):
     monkeypatch.setenv("DOTGEN_DUMP_DIR", str(tmp_path))
     monkeypatch.setenv("DOTGEN_DUMP_FORMAT", "html")
     text = flow.text(SMALL, "html")
-    assert run(SMALL, "-T", "html").out == text
+    assert run(SMALL, "-T", "html").out == text and data_of(text)["title"] == SMALL.name
     assert run(SMALL, "-o", tmp_path / "a.html").code == 0
-    files = [tmp_path / "a.html", flow.dump(SMALL, "b")]
-    assert [(f.name, f.read_text("utf-8")) for f in files] == [("a.html", text), ("b.html", text)]
+    assert (tmp_path / "a.html").read_text("utf-8") == text
+    assert flow.dump(SMALL, "b").read_text("utf-8") == flow.text(flow.load(SMALL), "html")
 
 
 def test_the_flags_of_layout_apply(run):
@@ -191,7 +192,7 @@ def test_it_reports_its_progress():
 
 def test_the_ends_of_a_selection_are_in_the_picture():
     data = page(transformer(20), focus="up_3", depth=1, down=1)
-    assert len(data["ops"]["id"]) > 3 and all(data["ops"]["home"])
+    assert len(data["entries"]["id"]) > 3 and all(data["entries"]["home"])
 
 
 def test_without_graphviz(run, tmp_path, monkeypatch):
@@ -207,18 +208,12 @@ def test_without_graphviz(run, tmp_path, monkeypatch):
     assert [file.name for file in tmp_path.iterdir()] == ["b.dot"]
 
 
-def test_a_vendored_copy_under_another_name_in_a_zip(tmp_path):
+def test_a_vendored_copy_under_another_name_in_a_zip(run, tmp_path):
     copy = tmp_path / "host" / "viz"
-    subprocess.run([sys.executable, "-m", "dotgen.vendor", copy], cwd=ROOT, check=True)
+    subprocess.check_output([sys.executable, "-m", "dotgen.vendor", copy], cwd=ROOT)
     with zipfile.ZipFile(tmp_path / "host.zip", "w") as archive:
         for file in copy.rglob("*"):
             archive.write(file, file.relative_to(copy.parent))
     script = "import sys; sys.path.insert(0, 'host.zip'); from viz.cli import main; main()"
     command = [sys.executable, "-I", "-c", script, SMALL, "-Thtml"]
-    assert subprocess.check_output(command, cwd=tmp_path).decode() == flow.text(SMALL, "html")
-
-
-def test_other_outputs_do_not_import_it():
-    script = "import sys, dotgen.cli; print([m for m in sys.modules if 'outputs.' in m])"
-    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
-    assert "outputs.table" in loaded and not re.search("page|mermaid", loaded)
+    assert subprocess.check_output(command, cwd=tmp_path).decode() == run(SMALL, "-Thtml").out

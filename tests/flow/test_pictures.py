@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -63,7 +64,8 @@ def test_golden_views(view, golden):
 @pytest.mark.parametrize("file", sorted(ROOT.glob("tests/golden/flow/*.dot")), ids=lambda f: f.name)
 def test_graphviz_draws_each_golden_file(file, drawn):
     text = file.read_text(encoding="utf-8")
-    assert len(drawn(text).edges) == sum(" -> " in line for line in text.splitlines()) > 0
+    lines = [line for line in text.splitlines() if "style=invis" not in line]
+    assert len(drawn(text).edges) == sum(" -> " in line for line in lines) > 0
 
 
 @pytest.mark.parametrize("file", MODELS, ids=lambda file: file.name)
@@ -181,7 +183,7 @@ def test_heat_has_a_legend_and_untimed_is_not_zero(drawn):
     assert "heat: 8 (89%)" in lines_of(drawing, "a")
     assert "heat: 0 (0%)" in lines_of(drawing, "b")
     assert "not timed" in lines_of(drawing, "c")
-    assert "heat: 9 in all · 11% matched no op" in caption(drawing)
+    assert re.search("heat: 9 in all.* 11% of the heat, which matched no op", caption(drawing))
     assert "≤ 8" in caption(drawing)
 
 

@@ -27,6 +27,12 @@ def with_document(**changes):
     return zipped({**MEMBERS, MODEL: json.dumps({**json.loads(MEMBERS[MODEL]), **changes})})
 
 
+def with_node(**changes):
+    stored = json.loads(MEMBERS[MODEL])["graph_module"]
+    stored["graph"]["nodes"][2].update(changes)
+    return with_document(graph_module=stored)
+
+
 def test_ops_scopes_and_shapes():
     ops = {op.id: op for op in flow.load(PT2).functions[0].ops}
     up = ops["linear_2"]
@@ -54,7 +60,11 @@ def test_a_real_trace_times_every_op():
 
 def test_only_the_json_is_needed(load):
     documents = {name: data for name, data in MEMBERS.items() if name.endswith(".json")}
-    assert load(zipped(documents, zipfile.ZIP_DEFLATED)) == flow.load(PT2)
+    bare = load(zipped(documents, zipfile.ZIP_DEFLATED))
+    # Without the weights, it is not known which are tied.
+    listed = flow.text(PT2, "list").replace("624 params", "≥ 624 params (see -T summary)")
+    assert flow.text(bare, "list") == listed
+    assert not flow.diff(bare, PT2)
     assert not flow.diff(load(zipped({"serialized_exported_program.json": MEMBERS[MODEL]})), PT2)
 
 
@@ -62,14 +72,31 @@ def test_only_the_json_is_needed(load):
     ("data", "message"),
     [
         (with_document(schema_version={"major": 9, "minor": 0}), "schema version 9.*upgrade"),
-        (with_document(schema_version=2), "schema version 2.*export it again"),
-        (with_document(graph_module={}), "does not follow its schema"),
+        (with_document(schema_version=2), "schema version 2.*export it again with torch 2.6"),
+        (
+            with_document(graph_module={}),
+            "does not follow its schema: the signature lacks 'signature'",
+        ),
+        (with_node(target=3), "node 2 of the graph has a value of the wrong kind$"),
+        (with_node(inputs=[{}]), "node 2 of the graph lacks 'name'$"),
+        (zipped({**MEMBERS, MODEL: b"{]"}), "model.json.*line 1"),
         (zipped(MEMBERS)[:5000], "cut short or damaged"),
         (zipped(MEMBERS, zipfile.ZIP_BZIP2), "compressed in a way that torch never uses"),
         (zipped({MODEL: b" " * (20 << 20)}, zipfile.ZIP_DEFLATED), "would unpack to 20 MiB"),
         (zipped({"model/data.pkl": b"\x80\x02}."}), r"checkpoint.*torch\.export\.save"),
     ],
-    ids=["newer", "older", "empty", "truncated", "bzip2", "bomb", "checkpoint"],
+    ids=[
+        "newer",
+        "older",
+        "empty",
+        "kind",
+        "key",
+        "json",
+        "truncated",
+        "bzip2",
+        "bomb",
+        "checkpoint",
+    ],
 )
 def test_refusals(load, data, message):
     with pytest.raises(GraphError, match=f"model.bin: .*{message}"):

@@ -1,5 +1,6 @@
 """A diff is told as rewrites, each kind once."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from dotgen import flow
 from dotgen.flow import Value
 from programs import caption, op, program, scene, size_of
+from support import DATA
 
 PARTS = ["ReduceMean", "Sub", "Pow", "ReduceMean", "Add", "Sqrt", "Div", "Mul"]
 
@@ -145,3 +147,8 @@ def test_changes_that_read_alike_share_a_line():
         return program(op("x", "Input"), one, two)
 
     assert "\nSum: axis 0 to 1 × 2\n\n" in flow.text(flow.diff(sums(0), sums(1)), "summary")
+
+
+def test_params_that_one_side_does_not_tell_are_not_said_to_fall(run):
+    summary = run(DATA / "torch/compile.log.gz", "--pass", "2", "-Tsummary").out
+    assert re.search(r"\nparams +3.55k +unknown\n", summary)

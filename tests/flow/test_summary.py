@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from dotgen import GraphError, flow
+from dotgen.common.columns import width
 from dotgen.flow import pipeline
 from dotgen.flow.options import Medium, Options
-from dotgen.flow.outputs.columns import width
 from dotgen.flow.scene.summary import summary_of
 from programs import f32, op, program, transformer
 from sheets import rows, total
@@ -70,8 +70,8 @@ def test_only_equal_layers_are_a_repeat():
     assert [(r.name, r.count) for r in summary(transformer(6)).modules][0] == ("layers.0–5", 6)
     for change in (alter, rewire):
         found = summary(transformer(6, alter=change)).modules
-        assert [row.count for row in found if row.paths] == [3, 1, 2]
-        assert found[2].paths == ["layers.4", "layers.5"]
+        assert [row.count for row in found if row.scopes] == [3, 1, 2]
+        assert found[2].scopes == [("layers.4",), ("layers.5",)]
 
 
 def test_fold_sets_the_depth_and_scope_the_root():

@@ -1,16 +1,21 @@
 """A reader, a format or a metric takes one row, and then works everywhere."""
 
+import csv
+import re
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from dotgen import flow
-from dotgen.flow.costs.metric import Measurement, Metric
-from dotgen.flow.costs.table import METRICS
 from dotgen.flow.options import Medium
 from dotgen.flow.outputs.table import FORMATS, Format
 from dotgen.flow.readers import table as readers
 from dotgen.flow.scene.build import scene_of
-from programs import op, program, scene, transformer
-from support import DATA
+from pages import data_of
+from programs import op, program
+from support import DATA, ROOT
 
 MODEL = DATA / "tvm/relay_0_19_residual.json"
 
@@ -46,17 +51,39 @@ def test_a_format(run, tmp_path, monkeypatch):
     assert [(tmp_path / name).read_text() for name in ("a.prs", "b.prs")] == [text, text]
 
 
-def test_a_metric(monkeypatch):
-    def measure(source, options):
-        products = [o.id for o in source.functions[0].ops if o.type == "MatMul"]
-        return Measurement({"main": dict.fromkeys(products, 1)})
+METRIC_FILE = """
+from .metric import Measurement
 
-    metric = Metric(measure, lambda options: True, "{:g} products".format, "{:g}".format, "none")
-    monkeypatch.setitem(METRICS, "products", metric)
-    shown = scene(transformer(20))
-    (mlp,) = [box for box in shown.boxes if "up_0" in box.members]
-    count = sum(member.startswith(("up", "down")) for member in mlp.members)
-    assert mlp.tooltip.endswith(f"\n{count} products")
-    assert f"{count} products ({count / 141:.0%})" in [line.text for line in mlp.label.lines]
-    assert shown.scale[-1] == (None, "none")
-    assert "# 1 products" in flow.text(transformer(20), "list")
+
+def measure(program):
+    counts = {f.name: {o.id: 7 * (o.type == "Gemm") for o in f.ops} for f in program.functions}
+    return Measurement(counts)
+"""
+METRIC_ROW = 'Metric("Widgets", lazy(__name__, "widgets.measure"), "{} widgets", fold=FOLD),'
+
+
+@pytest.mark.parametrize(("fold", "total", "share"), [("sum", 336, " (100%)"), ("max", 7, "")])
+def test_a_metric(tmp_path, dot, fold, total, share):
+    costs = shutil.copytree(ROOT / "dotgen", tmp_path / "viz") / "flow/costs"
+    (costs / "widgets.py").write_text(METRIC_FILE)
+    table = (costs / "table.py").read_text("utf-8")
+    row = f'\n    "widgets": {METRIC_ROW.replace("FOLD", fold)}\n}}\n'
+    (costs / "table.py").write_text(table.replace("\n}\n", row), "utf-8")
+
+    def output(*flags):
+        command = [sys.executable, "-m", "viz", DATA / "onnx/gpt2_12l_dynamo.onnx.gz", *flags]
+        return subprocess.check_output(command, encoding="utf-8")
+
+    assert f"\\n{84 if share else 7} widgets" in output()
+    colored = output("--color-by", "widgets", "--fold", "1")
+    assert f">{total} widgets{share}<" in colored and f">≤ {total}<" in colored
+    summary = output("-Tsummary")
+    assert f"· {total} widgets" in summary and "costliest ops, by Widgets" in summary
+    assert re.search(rf"\nGemm +48 .* {total}{share and ' 100%'}\n", summary)
+    cells = [row["widgets"] for row in csv.DictReader(output("-Tcsv").splitlines())]
+    assert cells.count("7") == 48 and set(cells) == {"0", "7"}
+    page = data_of(output("-Thtml"))
+    assert f"{total} widgets" in page["summary"]["totals"]
+    assert page["summary"]["parts"][0]["columns"][-1] == "Widgets"
+    amounts = {path: page["pool"][at] for path, _, _, at, *_ in page["groups"]}
+    assert amounts["model"][-1] == f"{total} widgets{share}"

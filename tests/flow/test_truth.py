@@ -217,9 +217,10 @@ def test_a_default_of_another_opset_is_a_change(load):
 
 
 @pytest.mark.parametrize("stored", sorted(DATA.glob("program/from_*")), ids=lambda path: path.name)
-def test_json_from_the_first_release_equals_its_model(stored):
-    (source,) = DATA.glob(f"[mot]*/{stored.name.removeprefix('from_').removesuffix('.1.gz')}*")
-    assert "complete" not in gzip.decompress(stored.read_bytes()).decode()
+def test_json_from_an_earlier_release_equals_its_model(stored):
+    name, release = stored.name.removeprefix("from_").split(".1.", 1)
+    (source,) = DATA.glob(f"[mot]*/{name}*")
+    assert ("complete" in gzip.decompress(stored.read_bytes()).decode()) == (release == "1.gz")
     assert not flow.diff(stored, source)
     assert not flow.diff(source, stored)
     assert not flow.diff(shuffled(flow.load(stored), random.Random(0))[0], source)
@@ -231,8 +232,8 @@ def weighted(last, code=4):
 
 def test_weight_values_are_compared_on_request(load, run):
     one, same, two = load(weighted(1)), load(weighted(1, 9)), load(weighted(2))
-    assert "no changes in 3 ops · weight values were not compared" in run(one, "--diff", two).out
-    assert run(one, "--diff", same, "--weights", "-Tlist").out == "# no changes in 3 ops\n"
+    assert "no changes in 1 op · weight values were not compared" in run(one, "--diff", two).out
+    assert run(one, "--diff", same, "--weights", "-Tlist").out == "# no changes in 1 op\n"
     assert run(one, "--diff", two, "--weights", "--exit-code").code == 1
     assert flow.diff(one, two, weights=True).changed == [("c", "c")]
     assert run(one, "--weights").code == 2
@@ -388,7 +389,6 @@ SYMBOL = {"nodes": [{"op": "null", "name": "x", "inputs": []}], "arg_nodes": [0]
         ('{"ir_version": "8", "graph": {"node": []}}', "ONNX in its JSON form.*onnx.save"),
         ('{"irVersion": "8", "graph": {"node": []}}', "ONNX in its JSON form"),
         (json.dumps({**SYMBOL, "node_row_ptr": [0, 1]}), "MXNet or NNVM.*export_model"),
-        ("graph {\n  node [shape=box]\n}", "DOT file"),
     ],
 )
 def test_what_cannot_be_read_is_refused_under_its_own_name(text, name, load, run):

@@ -5,7 +5,8 @@ import pytest
 
 from chains import Relay, executor_chain, relax_chain, relay_chain
 from dotgen.flow.model import CAPTURED, MAX_DEPTH, GraphError, Value
-from dotgen.flow.readers import tvm
+from dotgen.flow.readers.table import is_model
+from dotgen.flow.readers.tvm import executor, ir
 from support import DATA
 
 FILES = {path.name.split(".json")[0]: path for path in sorted((DATA / "tvm").glob("*.json*"))}
@@ -17,7 +18,8 @@ def document(name):
 
 
 def functions(source):
-    program = tvm.read_json(document(source) if isinstance(source, str) else source)
+    parsed = document(source) if isinstance(source, str) else source
+    program = (executor if "arg_nodes" in parsed else ir).read_json(parsed)
     return {function.name: {op.id: op for op in function.ops} for function in program.functions}
 
 
@@ -31,7 +33,7 @@ def first(source, kind):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_file_gives_closed_functions(name):
-    assert tvm.recognises_json(document(name))
+    assert is_model(document(name))
     found = functions(name)
     assert next(iter(found)) == "main"
     for ops in found.values():
@@ -43,7 +45,7 @@ def test_every_file_gives_closed_functions(name):
 
 
 def test_other_json_is_not_recognised():
-    assert not tvm.recognises_json({"nodes": [], "links": [], "root": 0})
+    assert not is_model({"nodes": [], "links": [], "root": 0})
 
 
 def test_relay_attributes_and_types():

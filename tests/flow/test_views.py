@@ -7,7 +7,7 @@ import pytest
 from dotgen import GraphError, flow
 from dotgen.flow import Function, Op, Program, Value
 from dotgen.flow.options import Medium
-from programs import op, program, scene, tally_adds_up, transformer, viewed
+from programs import check_caption, op, program, scene, transformer, viewed
 from support import DATA
 
 
@@ -142,7 +142,8 @@ def test_no_view_changes_an_ops_share(options, left_out):
     shown = scene(timed(), profile=True, **options)
     (box,) = [box for box in shown.boxes if box.key == "b"]
     assert "time: 100.000ms (10%)" in [line.text for line in box.label.lines]
-    assert f"time: 1000.000ms in all · {left_out} in ops that are not shown" in shown.caption
+    assert shown.caption[0].endswith("time: 1000.000ms in all")
+    assert shown.caption[1].endswith(f"{left_out} of the time")
 
 
 def test_heat_is_not_stored_as_seconds():
@@ -188,7 +189,7 @@ def test_constants_inline_show_or_hide():
 def test_views_combine_add_up_and_change_nothing(options, drawn):
     source = transformer(20)
     untouched = copy.deepcopy(source)
-    assert tally_adds_up(flow.text(source, "list", **options)) == len(source.functions[0].ops)
+    check_caption(flow.text(source, "list", **options), source, **options)
     assert drawn(flow.draw(source, labels="record", **options)).nodes
     assert source == untouched
 

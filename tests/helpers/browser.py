@@ -1,4 +1,4 @@
-"""Real Chromium, driven by Playwright. It is started so that it contacts nobody."""
+"""Real Chromium and Firefox, driven by Playwright. They are started so that they contact nobody."""
 
 import contextlib
 import shutil
@@ -6,6 +6,14 @@ import shutil
 from support import missing
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+FIREFOX_SETTINGS = {
+    "app.update.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "dom.navigation.navigationRateLimit.count": 0,  # some tests visit every view at once
+}
 
 
 def find_chromium():
@@ -15,14 +23,38 @@ def find_chromium():
     return path
 
 
-@contextlib.contextmanager
-def chromium():
+def playwright():
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
         missing("browser", "needs the optional package playwright")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+    return sync_playwright()
+
+
+@contextlib.contextmanager
+def chromium():
+    with playwright() as driver:
+        browser = driver.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextlib.contextmanager
+def firefox():
+    """The stock browser, through WebDriver BiDi."""
+    path = shutil.which("firefox-esr") or shutil.which("firefox")
+    if path is None:
+        missing("firefox", "needs `firefox-esr` or `firefox` on PATH")
+    with playwright() as driver:
+        browser = driver.firefox.launch(
+            channel="moz-firefox", executable_path=path, firefox_user_prefs=FIREFOX_SETTINGS
+        )
+        from playwright.sync_api import Error
+
+        try:
+            browser.new_context().close()
+        except Error as error:
+            missing("firefox", f"needs the Playwright of tools/frameworks.txt: {error}")
         yield browser
         browser.close()
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from dotgen.flow.ir.graph import constant_ids, output, producers
 from dotgen.flow.ir.operators import Trait, has, operator
-from programs import tally_adds_up
+from programs import check_caption
 
 
 def check_honest(source, scene):
@@ -14,15 +14,19 @@ def check_honest(source, scene):
     (function,) = source.functions
     ops = {op.id: op for op in function.ops}
     absorbed = {op_id for box in scene.boxes for op_id in box.absorbed}
-    inlined = constant_ids(function.ops) | absorbed
+    home = {member: box for box in scene.boxes for member in box.members}
+    inlined = (constant_ids(function.ops) - home.keys()) | absorbed
+    missing = ops.keys() - inlined - home.keys()
+    idle = {op_id for op_id in missing if _hands_on_its_input(ops[op_id])}
+    unused = _unused(function.ops, missing)
+    assert missing == idle | unused
     for op_id in absorbed:  # each has a known value, or is made from what is inlined, or is a shape
         is_shape = "value" in output(ops[op_id], 0).notes or has(ops[op_id], Trait.READS_ONLY_SHAPE)
-        assert is_shape or inlined.issuperset(producers(ops[op_id]))
+        assert is_shape or (inlined | idle).issuperset(producers(ops[op_id]))
     boxes = {box.key: box for box in scene.boxes}
     assert len(boxes) == len(scene.boxes)
-    assert Counter(m for box in scene.boxes for m in box.members) == Counter(ops.keys() - inlined)
-    if inlined or any(len(box.members) > 1 for box in scene.boxes):
-        assert tally_adds_up(" · ".join(scene.caption)) == len(ops)
+    assert Counter(m for box in scene.boxes for m in box.members) == Counter(home.keys() - inlined)
+    check_caption("\n".join(scene.caption), source, [(b.graph, b.members) for b in scene.boxes])
 
     for box in scene.boxes:
         count = box.count * math.prod(group.count for group in _groups(scene, box))
@@ -30,13 +34,14 @@ def check_honest(source, scene):
         assert not held or held == {type: n * count for type, n in box.contents.items()}
 
     drawn = _traced_edges(scene, boxes)
-    home = {member: box for box in scene.boxes for member in box.members}
     real = set()
     for op in ops.values():
         for ref in filter(None, op.inputs):
-            if ref[0] in inlined or op.id in inlined:
+            sources = list(_through_idle_ops(ref[0], ops, idle)) if op.id in home else []
+            tails = [home[source] for source in sources if source in home]
+            if not tails:
                 continue
-            head, tails = home[op.id], [home[p] for p in _through_idle_ops(ref[0], ops, inlined)]
+            head = home[op.id]
             real.update((tail.key, head.key) for tail in tails)
             if not output(ops[ref[0]], ref[1]).scratch:  # an overview leaves out mere ordering
                 assert any(_is_shown(scene, tail, head, drawn) for tail in tails)
@@ -44,6 +49,22 @@ def check_honest(source, scene):
     for back in (edge for edge in scene.edges if edge.link == "carried"):
         heads = {edge.head for edge in scene.edges if edge.tail == back.head}
         assert any((back.tail, head) in real or not boxes[head].members for head in heads)
+
+
+def _hands_on_its_input(op):
+    is_dropout = has(op, Trait.DROPS_OUT) and True not in map(op.attrs.get, ("train", "training"))
+    return is_dropout or (op.type == "Concat" and len(op.inputs) == 1)
+
+
+def _unused(ops, missing):
+    """The missing ops whose results reach nothing that is in the picture."""
+    unused, needed = set(), set()
+    for op in reversed(ops):
+        if op.id in missing and op.id not in needed and op.role == "op":
+            unused.add(op.id)
+        else:
+            needed.update(producers(op))
+    return unused
 
 
 def _groups(scene, box):
@@ -65,13 +86,14 @@ def _traced_edges(scene, boxes):
     return {(tail, key) for key, box in boxes.items() if box.members for tail in sources[key]}
 
 
-def _through_idle_ops(op_id, ops, inlined):
-    """An edge from a cast that changes nothing may be drawn from the cast's input."""
+def _through_idle_ops(op_id, ops, idle):
+    """An edge from an op that changes nothing may be drawn from that op's input."""
     yield op_id
-    while has(op := ops[op_id], Trait.MAY_BE_IDLE) and op.inputs[0][0] not in inlined:
+    while has(op := ops[op_id], Trait.MAY_BE_IDLE) or op_id in idle:
         op_id, index = op.inputs[0]
         before, after = output(ops[op_id], index), output(op, 0)
-        if after.shape is None or (before.dtype, before.shape) != (after.dtype, after.shape):
+        is_same = (before.dtype, before.shape) == (after.dtype, after.shape)
+        if op.id not in idle and (after.shape is None or not is_same):
             return
         yield op_id
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dotgen import flow
 from dotgen.flow import Function, Op, Program, Value, pipeline
+from dotgen.flow.ir.graph import members
 from dotgen.flow.options import Medium, Options
 from dotgen.flow.scene.build import scene_of
 
@@ -134,10 +135,27 @@ def size_of(graph):
     return int(found[1]), int(found[2])
 
 
-def tally_adds_up(text):
-    """Check `N ops: a shown · b folded into k boxes · c ...`, and return N."""
-    line = re.search(r"([\d,]+) ops?: (.*)", text)
-    parts = [re.match(r"[\d,]+(?= (?!params|FLOPs))", part) for part in line[2].split(" · ")]
-    total = int(line[1].replace(",", ""))
-    assert sum(int(part[0].replace(",", "")) for part in parts if part) == total
-    return total
+def tally(text):
+    """Return a caption's numbers: all ops, those folded, those left out, and other nodes."""
+    not_drawn = "".join(re.findall(r"Not drawn: (.*)", text)).split(" · ")
+
+    def number(pattern, parts):
+        found = filter(None, (re.match(rf"([\d,]+) {pattern}", part) for part in parts))
+        return sum(int(match[1].replace(",", "")) for match in found)
+
+    size = re.search(r"(?:^|# |model: )([\d,]+ ops?)(?: ·|$)", text, re.M)
+    parts = [("ops? folded", not_drawn), ("ops? (?!folded)", not_drawn), ("constant", not_drawn)]
+    return [number(*part) for part in [("op", [size[1]]), *parts]]
+
+
+def check_caption(text, source, boxes=None, **options):
+    """Check that a caption counts each node that has no box. A box is a function and members."""
+    if boxes is None:
+        shown = viewed(source, Medium.TEXT if text.startswith("@") else Medium.PICTURE, **options)
+        boxes = [(f.name, members(made)) for f in shown.functions for made in f.ops]
+    roles = {(f.name, made.id): made.role for f in source.functions for made in f.ops}
+    ops = {key for key, role in roles.items() if role == "op"}
+    drawn = {(function, member) for function, held in boxes for member in held}
+    folded = {(function, member) for function, held in boxes if held[1:] for member in held}
+    missing = roles.keys() - drawn
+    assert tally(text) == [len(ops), len(folded & ops), len(missing & ops), len(missing - ops)]

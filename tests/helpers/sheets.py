@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+from collections import Counter
 
 from dotgen import flow
 
@@ -17,3 +19,16 @@ def column(source, name, **options):
 
 def total(source, name, **options):
     return sum(float(row[name] or 0) for row in rows(source, **options))
+
+
+def by_module(source, name, **options):
+    """The sum of each scope's own rows, where that is not 0."""
+    sums = Counter()
+    for row in rows(source, **options):
+        sums[row["scope"]] += float(row[name] or 0)
+    return +sums
+
+
+def value_of(terms, sizes):
+    """Evaluate a polynomial of FLOPs."""
+    return sum(n * math.prod(eval(f, {}, sizes) for f in factors) for factors, n in terms.items())

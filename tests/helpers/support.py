@@ -14,7 +14,7 @@ GOLDEN = ROOT / "tests" / "golden"
 
 
 def missing(what, reason):
-    """Skip, or fail if $DOTGEN_TEST_REQUIRE lists the tool: dot, frameworks or browser."""
+    """Skip, or fail if $DOTGEN_TEST_REQUIRE lists the tool, such as dot or frameworks."""
     if what in os.environ.get("DOTGEN_TEST_REQUIRE", "").split(","):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason, allow_module_level=True)

@@ -4,7 +4,7 @@ import pytest
 
 from dotgen import GraphError, flow
 from examples import blocks, enter_clone
-from programs import caption, tally_adds_up, viewed
+from programs import caption, check_caption, viewed
 from support import ROOT, framework, tool
 
 torch = framework("torch")
@@ -119,7 +119,7 @@ def test_run_decompositions(zoo, drawn):
         ("llama", "backward", [4]),
         ("moe", "exported", [4]),
         ("vit", "exported", [4]),
-        ("t5", "exported", [3, 3]),  # each stack's first block also computes the position bias
+        ("t5", "exported", [4, 4]),  # the position bias is drawn beside the blocks
     ],
 )
 def test_overviews_of_real_architectures(model, form, expected, zoo, drawn):
@@ -128,7 +128,7 @@ def test_overviews_of_real_architectures(model, form, expected, zoo, drawn):
     assert [frame.count for frame in frames if frame.count > 1] == expected
     drawing = drawn(flow.draw(source))
     assert len(drawing.nodes) <= 60
-    assert tally_adds_up(caption(drawing)) == sum(len(f.ops) for f in source.functions)
+    check_caption(caption(drawing), source)
     assert flow.load(json.loads(flow.text(source, "json"))) == source
 
 

@@ -14,6 +14,7 @@ import types
 
 import pytest
 
+from dotgen import flow
 from dotgen.flow.model import MAX_DEPTH, SMALL_CONSTANT, GraphError
 from dotgen.flow.readers.torch import fx
 from support import ROOT, framework
@@ -124,12 +125,12 @@ def graphs():
 
 def test_recognises_the_three_sources_and_nothing_like_them(graphs):
     module = graphs["traced"]
-    assert all(map(fx.recognises, [module, module.graph, graphs["exported"]]))
+    sources = [module, module.graph, graphs["exported"]]
+    assert {flow.load(source).source for source in sources} == {"torch.fx"}
     lookalike = types.SimpleNamespace(nodes=[], graph={})
-    for other in (Net(), torch.fx.Graph, lookalike, {"nodes": []}, "model.onnx", None):
-        assert not fx.recognises(other)
-    with pytest.raises(GraphError, match="ExportedProgram, not Net"):
-        fx.read(Net())
+    for other in (Net(), torch.fx.Graph, lookalike, None):
+        with pytest.raises(GraphError, match="cannot read a"):
+            flow.load(other)
 
 
 def test_importing_the_reader_does_not_import_torch():
@@ -427,7 +428,7 @@ def test_lifted_weights_are_named_constants(graphs, way):
 def test_an_unlifted_program_has_the_same_weights(graphs):
     ops = main(graphs["exported"].module())
     assert weights(ops) == weights(main(graphs["exported"]))
-    assert ops["_guards_fn"].scope == ("_guards_fn",)
+    assert ops["_guards_fn"].scope == ()
 
 
 def test_weights_of_a_copied_compile_graph(graphs):
@@ -452,7 +453,9 @@ def test_parameters_of_an_exported_graph_without_its_signature():
 def test_only_small_real_constants_keep_their_data(graphs):
     data = {op.name: op.outputs[0].data for op in main(graphs["exported"]).values() if op.name}
     assert data.pop("shift") == [1.0, 2.0, 3.0, "inf"]
-    assert set(data.values()) == {None}
+    kept = {name for name, elements in data.items() if elements is not None}
+    state = graphs["exported"].state_dict
+    assert kept == {n for n, t in state.items() if t.is_floating_point() and t.numel() <= 16}
 
     def function(x):
         small, large = torch.zeros(SMALL_CONSTANT), torch.zeros(SMALL_CONSTANT + 1)

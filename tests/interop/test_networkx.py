@@ -1,10 +1,11 @@
 import itertools
 import json
+import random
 import re
 
 import pytest
 
-from dotgen import node_link
+from dotgen import node_link, plain
 from support import framework
 
 nx = framework("networkx")
@@ -47,3 +48,52 @@ def test_each_format_that_networkx_writes(run, tmp_path):
         (tmp_path / form.__name__).write_text(json.dumps(form(g)))
     results = {(done.out.replace('"', ""), done.err) for done in map(run, tmp_path.iterdir())}
     assert results == {(str(node_link.to_graph(nx.node_link_data(g))), "")}
+
+
+def random_graphs(directed):
+    for seed in range(150):
+        rng = random.Random(seed)
+        count = rng.randint(2, 30)
+        yield nx.gnm_random_graph(count, rng.randint(1, 2 * count), seed, directed)
+
+
+def test_reduce():
+    for g in random_graphs(directed=True):
+        for each in (g, nx.DiGraph([sorted(edge) for edge in g.edges])):
+            condensed = nx.condensation(each)
+            part, kept = condensed.graph["mapping"], nx.transitive_reduction(condensed).edges
+            expected = [
+                (a, b) for a, b in each.edges if part[a] == part[b] or (part[a], part[b]) in kept
+            ]
+            assert plain.draw(each, reduce=True).pairs() == expected
+
+
+def test_cycles():
+    for g in random_graphs(directed=True):
+        drawn = plain.draw(g, cycles=True)
+        assert drawn.pairs() == [(a, b) for a, b in g.edges if nx.has_path(g, b, a)]
+        assert set(drawn) == {node for pair in drawn.pairs() for node in pair}
+    for g in random_graphs(directed=False):
+        bridges = set(map(frozenset, nx.bridges(g)))
+        assert plain.draw(g, cycles=True).pairs() == [
+            e for e in g.edges if frozenset(e) not in bridges
+        ]
+
+
+def test_the_summary_has_a_shortest_cycle_of_each_tangle():
+    for g in random_graphs(directed=True):
+        tangles = [
+            g.subgraph(part) for part in nx.strongly_connected_components(g) if len(part) > 1
+        ]
+        cycles = [
+            list(map(int, found.split("→"))) for found in re.findall(r"cycle: (.*)", plain.text(g))
+        ]
+        assert all(nx.is_path(g, cycle) and cycle[0] == cycle[-1] for cycle in cycles)
+        girths = [min(map(len, nx.simple_cycles(tangle))) for tangle in tangles]
+        assert sorted(len(cycle) - 1 for cycle in cycles) == sorted(girths)
+
+
+def test_cytoscape_and_tree_data():
+    g = nx.DiGraph([(0, 2), (0, 1), (2, 3)])
+    for document in (nx.cytoscape_data(g), nx.tree_data(g, 0)):
+        assert sorted(plain.draw(document).pairs()) == [("0", "1"), ("0", "2"), ("2", "3")]

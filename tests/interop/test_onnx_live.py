@@ -34,10 +34,11 @@ def test_a_live_model_reads_like_its_file(path):
 
 
 def test_only_models_are_recognised():
-    assert reader.recognises(onnx.ModelProto())
-    assert not any(map(reader.recognises, [onnx.GraphProto(), onnx.ModelProto, "model.onnx"]))
+    for other in (onnx.GraphProto(), onnx.ModelProto):
+        with pytest.raises(GraphError, match="cannot read a"):
+            flow.load(other)
     with pytest.raises(GraphError, match="no graph"):
-        reader.read(onnx.ModelProto())
+        flow.load(onnx.ModelProto())
 
 
 def test_weights_are_not_copied():

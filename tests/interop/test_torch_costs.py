@@ -255,7 +255,7 @@ def test_pt2_files_tell_constants_apart_and_weights_if_asked(tmp_path):
     plain, same = save("plain", lambda model: None), save("same", lambda model: None)
     trained = save("trained", lambda model: model.norm.weight.data.add_(1))
     assert flow.diff(plain, save("other", lambda model: model.steps.mul_(0)))
-    assert not flow.diff(plain, trained)
+    assert flow.diff(plain, trained)  # it has only 4 elements
     assert flow.diff(plain, trained, weights=True)
     assert not flow.diff(plain, same, weights=True)
 
@@ -271,7 +271,8 @@ def test_the_recipes_in_the_docs(tmp_path, monkeypatch, capsys, dot):
     framework("onnxruntime")
     enter_clone(tmp_path, monkeypatch)
     namespace = {}
-    for block in blocks(ROOT / "docs/costs.md", "python"):
+    compiling = [b for b in blocks(ROOT / "docs/compilers.md", "python") if "import torch" in b]
+    for block in [*blocks(ROOT / "docs/costs.md", "python"), *compiling]:
         exec(block, namespace)
     printed = capsys.readouterr().out
     assert "288 params · 1.15 kB of weights · 2.05k FLOPs" in printed

@@ -4,7 +4,7 @@ import pytest
 
 from dotgen import flow
 from dotgen.flow.model import CAPTURED, GraphError
-from dotgen.flow.readers import tvm as reader
+from dotgen.flow.readers.tvm import ir as reader
 from dotgen.flow.readers.tvm.literals import RELAX_LITERALS
 from support import framework
 
@@ -32,8 +32,10 @@ def ops_of(source, function=0):
 def test_modules_functions_and_expressions():
     x = tensor("x", [2, 4])
     mod = module([x], lambda builder: builder.emit(op.multiply(x, x), "square"))
-    assert all(map(reader.recognises, [mod, mod["main"], op.exp(x)]))
-    assert not any(map(reader.recognises, [tvm, tvm.IRModule, x.ty, {}]))
+    assert {flow.load(source).source for source in (mod, mod["main"], op.exp(x))} == {"tvm"}
+    for other in (tvm, tvm.IRModule, x.ty):
+        with pytest.raises(GraphError, match="cannot read a"):
+            flow.load(other)
     assert reader.read(mod) == reader.read(mod["main"])
     assert ops_of(mod)["square"].inputs == (("x", 0), ("x", 0))
     assert list(ops_of(op.exp(x))) == ["x", "relax.exp", "output"]

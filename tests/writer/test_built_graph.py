@@ -11,7 +11,7 @@ import webbrowser
 
 import pytest
 
-from dotgen import Field, Graph, GraphError, Port, Record
+from dotgen import Field, Graph, GraphError, Port, Record, Text
 from writer_support import write_icon
 
 
@@ -63,12 +63,93 @@ def test_a_node_added_again_has_its_name_and_none_of_its_edges():
     assert str(g) == "digraph {\n  b\n  \"('a',)\"\n}\n"
 
 
-def test_removing_a_node_forgets_the_end_that_only_its_edge_awaited():
+def test_removing_a_node_forgets_the_end_that_only_its_edge_named():
     g = Graph()
     g.node("a")
     g.edge("a", "never added")
     g.remove_node("a")
     assert str(g) == str(Graph())
+
+
+def test_pairs_are_keys_and_clusters_in_the_order_of_adding():
+    g = Graph()
+    box = g.cluster()
+    g.node(1, Record(Field("x", port="p")))
+    box.edge(Port(1, "p", compass="n"), ("later",))
+    g.edges([(1, box), (1, 1), (1, 1)])
+    assert g.pairs() == [(1, ("later",)), (1, box), (1, 1), (1, 1)] == g.copy().pairs()
+    for pair in dict.fromkeys(g.pairs()):
+        g.remove_edge(*pair)
+    assert (g.pairs(), list(g)) == ([], [1])
+    assert "later" not in str(g)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_update_edge_changes_every_edge_between_two_nodes(drawn, directed):
+    g = Graph(directed=directed, implicit_nodes=True)
+    g.edge("a", "b", "old", color="red")
+    g.edge(Port("a", compass="e"), "b", Text("old", bold=True))
+    g.edges(["ba", "aa", "ac"], label="old")
+    twin = g.copy()
+    g.update_edge("a", "b", label="new", color=None)
+    labels = sorted(edge.lines[0] for edge in drawn(g).edges)
+    assert labels == (["new"] * 2 + ["old"] * 3 if directed else ["new"] * 3 + ["old"] * 2)
+    assert "red" not in str(g) and "a:e" in str(g) and "new" not in str(twin)
+    g.update_edge("a", "a", label=None)
+    assert sum(not edge.lines for edge in drawn(g).edges) == 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_editing_edges_is_as_if_they_had_been_added_so(seed):
+    rng = random.Random(seed)
+    directed = seed % 2 == 0
+    g, edges = Graph(directed=directed), []
+
+    def is_between(edge, pair):
+        return edge["ends"] == pair or (not directed and edge["ends"] == pair[::-1])
+
+    for key in range(4):
+        g.node(key)
+    for step in range(40):
+        pair, action = (rng.randrange(4), rng.randrange(4)), rng.random()
+        if action < 0.5 or not any(is_between(edge, pair) for edge in edges):
+            g.edge(*pair, str(step))
+            edges.append({"ends": pair, "label": str(step)})
+        elif action < 0.8:
+            change = {rng.choice(["label", "color"]): rng.choice(["red", None])}
+            g.update_edge(*pair, **change)
+            edges = [edge | change if is_between(edge, pair) else edge for edge in edges]
+        else:
+            g.remove_edge(*pair)
+            edges = [edge for edge in edges if not is_between(edge, pair)]
+    fresh = Graph(directed=directed)
+    for key in range(4):
+        fresh.node(key)
+    for edge in edges:
+        fresh.edge(*edge["ends"], edge["label"], color=edge.get("color"))
+    assert (g.pairs(), str(g)) == (fresh.pairs(), str(fresh))
+
+
+@pytest.mark.parametrize("call", [Graph.update_edge, Graph.remove_edge])
+def test_an_unknown_edge_is_refused(call):
+    g = Graph(implicit_nodes=True)
+    g.edge("a", "b")
+    for ends in "ba", "aa", "ax", ("a", g.cluster()):
+        with pytest.raises(GraphError, match="there is no edge"):
+            call(g, *ends)
+    with pytest.raises(GraphError, match="leave out the Port"):
+        call(g, Port("a", compass="n"), "b")
+    with pytest.raises(GraphError, match="must be hashable"):
+        call(g, "a", ["b"])
+
+
+def test_a_refused_update_changes_no_edge():
+    g = Graph(implicit_nodes=True)
+    g.edges(["ab", "ab"], label="x")
+    before = str(g)
+    with pytest.raises(GraphError):
+        g.update_edge("a", "b", label="y", penwidth=float("nan"))
+    assert str(g) == before
 
 
 def test_a_subclass_may_use_everyday_private_names():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dotgen import Cell, Field, Graph, GraphError, Raw, Record, Table, Text
+from dotgen import Cell, Field, Graph, GraphError, Raw, Record, RenderError, Table, Text
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -140,7 +140,7 @@ def test_a_key_or_port_that_is_a_number_spelled_as_in_dot(key, port, meant):
 
 
 @pytest.mark.parametrize("is_node_first", [True, False])
-def test_a_port_spelled_as_in_dot_is_reported_once_in_any_order(is_node_first):
+def test_a_port_spelled_as_in_dot_is_reported_at_the_call_or_else_at_each_output(is_node_first):
     def build(check):
         g = Graph(implicit_nodes=True, check=check)
         calls = [lambda: g.edge("s:f0", "t"), lambda: g.node("s", Record(Field("x", port="f0")))]
@@ -150,10 +150,91 @@ def test_a_port_spelled_as_in_dot_is_reported_once_in_any_order(is_node_first):
 
     with pytest.warns(UserWarning, match=re.escape("Port('s', 'f0')")) as caught:
         texts = build(None)
-    assert [warning.filename for warning in caught] == [__file__]
+    assert [warning.filename for warning in caught] == [__file__] * (1 if is_node_first else 3)
     assert build(False) == texts
     with pytest.raises(GraphError, match="makes a new node"):
         build(True)
+
+
+@pytest.mark.parametrize("is_cluster_first", [True, False])
+@pytest.mark.parametrize("name", ["cluster_B", "cluster_1"])
+def test_a_cluster_spelled_as_in_dot_as_an_end(name, is_cluster_first):
+    def build(**options):
+        g = Graph(**options)
+        calls = [lambda: g.edge("e", name), lambda: g.cluster("B").node("a")]
+        g.node("e")
+        for call in reversed(calls) if is_cluster_first else calls:
+            call()
+        return str(g)
+
+    with pytest.warns(UserWarning, match="makes a new node; did you mean the Cluster") as caught:
+        text = build(implicit_nodes=True)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert build(implicit_nodes=True, check=False) == text
+    for options in {"implicit_nodes": True, "check": True}, {}:
+        with pytest.raises(GraphError, match="did you mean the Cluster"):
+            build(**options)
+
+
+def test_a_node_may_look_like_a_cluster():
+    g = Graph(implicit_nodes=True, check=True)
+    g.cluster("B").node("cluster_B")
+    g.edge("cluster_B", "cluster_other")
+    assert list(g) == ["cluster_B", "cluster_other"] and str(g)
+
+
+@pytest.mark.parametrize("check", [None, True])
+@pytest.mark.parametrize("name", ["lhead", "ltail"])
+def test_a_cluster_by_its_number_still_works_with_a_warning(name, check):
+    g = Graph(implicit_nodes=True, check=check)
+    g.cluster("outer").cluster("inner").node("b")
+    with pytest.warns(UserWarning, match="numbered from 1.*pass the Cluster") as caught:
+        g.edge("a", "b", **{name: "cluster_1"})
+    assert [warning.filename for warning in caught] == [__file__]
+    assert f"{name}=cluster_outer" in str(g)
+
+
+def test_a_cluster_by_its_own_name_or_as_an_object_needs_no_warning():
+    g = Graph(implicit_nodes=True)
+    untitled = g.cluster()
+    g.cluster("B").node("b")
+    g.edge("a", "b", lhead="cluster_B", ltail=untitled)
+    g.edge("a", "b", lhead="")
+    assert "lhead=cluster_B, ltail=cluster_1" in str(g)
+
+
+def test_a_name_that_a_cluster_has_comes_before_a_number():
+    g = Graph(implicit_nodes=True, check=False)
+    g.cluster("0").node("a")
+    g.cluster("1").node("b")
+    g.edge("a", "b", lhead="cluster_1")
+    assert "lhead=cluster_1" in str(g)
+
+
+@pytest.mark.parametrize("set_it", [Graph.edge_defaults, lambda g, **a: g.edge("a", "b", **a)])
+def test_an_lhead_that_names_no_cluster(set_it):
+    g = Graph(implicit_nodes=True)
+    g.cluster("Title").node("b")
+    set_it(g, lhead="cluster_x")
+    with pytest.warns(UserWarning, match="lhead='cluster_x' names no cluster; pass the Cluster"):
+        assert "lhead=cluster_x" in str(g)
+
+
+@pytest.mark.parametrize("name", ["out.svg", "graph.gv", "plots/out", Path("out")])
+def test_render_of_a_file_name_points_to_save(name):
+    with pytest.raises(RenderError, match=re.escape(f"call save({str(name)!r})")):
+        Graph().render(name)
+
+
+def test_a_format_may_have_a_dot_in_it(dot):
+    assert b"xdotversion=1.4" in Graph().render("xdot1.4")
+
+
+@pytest.mark.parametrize("name", ["x.html", "x.HTM"])
+def test_saving_html_says_how_to_get_a_page(name, tmp_path):
+    with pytest.raises(RenderError, match="Save as .svg.*flow.text.*python -m dotgen"):
+        Graph().save(tmp_path / name)
+    assert list(tmp_path.iterdir()) == []
 
 
 def example_graphs():

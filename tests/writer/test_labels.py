@@ -291,6 +291,22 @@ def test_a_label_is_not_tied_to_the_list_that_it_was_made_from(make):
     assert dot_of(label) == dot_of(make(["a"]))
 
 
+@pytest.mark.parametrize("rankdir", ["TB", "LR"])
+def test_a_field_takes_runs(drawn, rankdir):
+    g = Graph()
+    g.attrs(rankdir=rankdir)
+    method = Field(Cell([Text("run", italic=True), "(x) | {y}"]), port="run")
+    g.node("a", Record(["A", method, Cell("z", bgcolor="pink", port="z")]), href="#a")
+    g.edge(Port("a", "run"), Port("a", "z"))
+    drawing = drawn(g)
+    (node,) = drawing.nodes
+    title, run, arguments, _ = node.xy
+    assert (node.lines, len(drawing.edges)) == (["A", "run", "(x) | {y}", "z"], 1)
+    assert run[1] == arguments[1] and (title[1] < run[1] - 10) == (rankdir == "TB")
+    assert node.tooltips == ["A run(x) | {y} z"]
+    assert '<TD PORT="run"><I>run</I>(x) | {y}</TD>' in str(g)
+
+
 def test_a_point_can_be_pinned(dot):
     g = Graph()
     for key, x in ("a", 0), ("b", 5):
@@ -304,8 +320,8 @@ def test_a_point_can_be_pinned(dot):
     ("make", "advice"),
     [
         (lambda: Text("x", sub=True, sup=True), "use two Texts"),
-        (lambda: Record(Field(["x", Text(1, sub=True)])), "Table's cell"),
-        (lambda: Record(Html("<B>x</B>")), "Table's cell"),
+        (lambda: Record(Field(["x", Text(1, sub=True)])), "in a Cell"),
+        (lambda: Record(Html("<B>x</B>")), "in a Cell"),
         (lambda: Html("<<B>x</B>>"), "leave out the outer"),
         (lambda: Html("<x <B>y</B>>"), "leave out the outer"),
     ],

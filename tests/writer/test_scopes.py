@@ -130,6 +130,7 @@ def test_a_node_may_have_the_name_of_a_cluster(dot):
     assert drawn == ["a", "after", "b", "before"]
 
 
+@pytest.mark.filterwarnings("ignore:lhead=.* may not be the cluster")
 @pytest.mark.parametrize("name", ["cluster_1", Raw("cluster_1")])
 @pytest.mark.parametrize("given", ["before the cluster", "after it", "as a default"])
 def test_lhead_takes_a_cluster_by_its_number(drawn, name, given):

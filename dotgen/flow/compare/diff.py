@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...common.words import counted
 from ...dot.errors import warn
-from ..ir.equality import WEIGHTS, compared
+from ..ir.equality import WEIGHTS, Terms, compared, function_signatures, kind_of, signature
 from ..ir.findings import Difference
 from ..ir.graph import by_ids, output, positions
 from ..ir.interface import captured_slots, pair_terminals
-from ..ir.spelling import counted
+from ..ir.weights import weight_ids
 from ..model import Function, Op, Program, Ref
 from . import names
 from .differences import Pairing, are_both_known
 from .match import Side, match
-from .terms import Terms, common_terms, key_of, kind_of, lacks_writes, without_writes
+from .terms import common_terms, lacks_writes, with_arguments, without_writes
 
 
 class Comparison(NamedTuple):
@@ -56,10 +56,10 @@ class Diff:
 
 
 def compare(before: Program, after: Program, weights: bool = False) -> Diff:
-    """`weights` says that the readers were asked for the values of weights."""
+    """Compare two programs. `weights` says that their readers were asked for weights' values."""
     if lacks_writes(before) or lacks_writes(after):
         before, after = without_writes(before), without_writes(after)
-    comparisons = _FunctionPairer(before, after).comparisons()
+    comparisons = _FunctionPairer(with_arguments(before), with_arguments(after)).comparisons()
     _compare_bodies(comparisons)
     unread = sum(_unread_weights(a, b) for c in comparisons for a, b in c.pairing.pairs)
     if weights and unread:
@@ -97,7 +97,7 @@ def _unread_weights(a: Op, b: Op) -> int:
 
 
 def _compare_bodies(comparisons: list[Comparison]) -> None:
-    """An op has changed if it runs another function than the new version of its old one."""
+    """Note a change on each op that runs another function than the new version of its old one."""
     renamed = {c.old.name: c.new.name for c in comparisons if c.old.ops and c.new.ops}
     for comparison in comparisons:
         for a, b in comparison.pairing.pairs:
@@ -107,7 +107,7 @@ def _compare_bodies(comparisons: list[Comparison]) -> None:
                     comparison.pairing.add(b, [Difference("body", purpose, was, now)])
 
 
-class _Call(NamedTuple):
+class _FunctionPair(NamedTuple):
     """Two functions to compare, with the outer value that each of their captured inputs reads."""
 
     old: str
@@ -118,34 +118,29 @@ class _Call(NamedTuple):
 
 
 class _FunctionPairer:
-    """Entry with entry, bodies as their owners pair, and the rest by name or by content."""
+    """Pairs entry with entry, bodies as their owners pair, and the rest by name or by content."""
 
     def __init__(self, before: Program, after: Program) -> None:
         self.terms = common_terms(before, after)
         self.numbers: dict[Hashable, int] = {}
         self.olds, self.news = ({f.name: f for f in p.functions} for p in (before, after))
-        self.old_prints, self.new_prints = self.fingerprints(before), self.fingerprints(after)
+        self.old_keys = function_signatures(before, self.terms, self.numbers)
+        self.new_keys = function_signatures(after, self.terms, self.numbers)
         self.found: list[Comparison] = []
 
     def number(self, key: Hashable) -> int:
         return self.numbers.setdefault(key, len(self.numbers))
 
-    def fingerprints(self, program: Program) -> dict[str, int]:
-        counts = {
-            f.name: Counter(key_of(op, self.terms) for op in f.ops) for f in program.functions[1:]
-        }
-        return {name: self.number(frozenset(keys.items())) for name, keys in counts.items()}
-
     def comparisons(self) -> list[Comparison]:
         olds, news = self.olds, self.news  # which hold what is not paired yet
         alike: dict[int, list[str]] = {}
-        for name, content in reversed(self.new_prints.items()):
+        for name, content in reversed(self.new_keys.items()):
             alike.setdefault(content, []).append(name)
         self.visit(next(iter(olds)), next(iter(news)))
-        for name in [name for name in olds if self.old_prints[name] == self.new_prints.get(name)]:
+        for name in [name for name in olds if self.old_keys[name] == self.new_keys.get(name)]:
             self.visit(name, name)
         for name in list(olds):
-            candidates = alike.get(self.old_prints[name], [])
+            candidates = alike.get(self.old_keys[name], [])
             while candidates and name in olds:
                 self.visit(name, candidates.pop())
         for name in list(olds):
@@ -155,41 +150,43 @@ class _FunctionPairer:
         return self.found + [Comparison(a, b, Pairing(a, b, [], self.terms)) for a, b in alone]
 
     def visit(self, first: str, second: str) -> None:
-        queue = [_Call(first, second)]
-        for call in queue:  # grows as it goes
-            if call.old in self.olds and call.new in self.news:
-                old, new = self.olds.pop(call.old), self.news.pop(call.new)
-                known = _pair_captures(call, old, new) + pair_terminals(old.ops, new.ops)
+        queue = [_FunctionPair(first, second)]
+        for pair in queue:  # grows as it goes
+            if pair.old in self.olds and pair.new in self.news:
+                old, new = self.olds.pop(pair.old), self.news.pop(pair.new)
+                known = _pair_captures(pair, old, new) + pair_terminals(old.ops, new.ops)
                 self.found.append(Comparison(old, new, self.pairing(old, new, known)))
-                _compare_captures(call, self.found[-1].pairing)
+                _compare_captures(pair, self.found[-1].pairing)
                 queue += self.bodies(self.found[-1])
 
     def pairing(self, old: Function, new: Function, known: list[names.Pair]) -> Pairing:
-        """By ids if they all stayed and that explains the most; else by structure and names."""
+        """Pair by ids if they all stayed and that explains most, else by structure and names."""
         by_id = _pairing_by_ids(old, new, known, self.terms)
         if by_id and not by_id.size():
             return by_id
-        sides = self.side(old, self.old_prints), self.side(new, self.new_prints)
-        old_places, new_places = positions(old.ops), positions(new.ops)
+        sides = self.side(old, self.old_keys), self.side(new, self.new_keys)
+        old_position, new_position = positions(old.ops), positions(new.ops)
 
         def grown_from(seeds: list[names.Pair]) -> list[names.Pair]:
-            return match(*sides, [(old_places[a.id], new_places[b.id]) for a, b in seeds])
+            return match(*sides, [(old_position[a.id], new_position[b.id]) for a, b in seeds])
 
         pairs = grown_from(known)
         if named := names.namesakes(old.ops, new.ops, pairs):
             pairs = grown_from(known + named)
         pairs += names.leftovers(old.ops, new.ops, pairs)
         pairs += names.users_of_weights(old.ops, new.ops, pairs)
-        pairs.sort(key=lambda pair: old_places[pair[0].id])
+        pairs.sort(key=lambda pair: old_position[pair[0].id])
         by_structure = Pairing(old, new, pairs, self.terms)
         return by_id if by_id and by_id.size() <= by_structure.size() else by_structure
 
-    def side(self, function: Function, prints: dict[str, int]) -> Side:
+    def side(self, function: Function, functions: dict[str, int]) -> Side:
         ops = function.ops
-        keys = [(key_of(op, self.terms), *map(prints.get, op.bodies.values())) for op in ops]
+        # The elements of a small weight are known and compared, so help to tell which is which.
+        weights = weight_ids(ops) - {op.id for op in ops if output(op, 0).data is not None}
+        keys = [signature(op, functions, weights, self.terms) for op in ops]
         return Side(ops, [*map(self.number, keys)], [self.number(kind_of(op)) for op in ops])
 
-    def bodies(self, comparison: Comparison) -> Iterator[_Call]:
+    def bodies(self, comparison: Comparison) -> Iterator[_FunctionPair]:
         old_ops, new_ops = by_ids(comparison.old.ops), by_ids(comparison.new.ops)
         seen = set()
         for a, b in comparison.pairing.pairs:
@@ -199,7 +196,7 @@ class _FunctionPairer:
                     seen.add(name)
                     left = _captures(a, old_ops, self.olds[name])
                     right = _captures(b, new_ops, self.news[other])
-                    yield _Call(name, other, comparison.pairing, left, right)
+                    yield _FunctionPair(name, other, comparison.pairing, left, right)
 
 
 def _pairing_by_ids(
@@ -227,23 +224,23 @@ def _captures(owner: Op, outer: dict[str, Op], body: Function) -> dict[str, Ref 
     }
 
 
-def _pair_captures(call: _Call, old: Function, new: Function) -> list[names.Pair]:
-    """Captured inputs belong together if the outer values do."""
-    if call.outer is None or not call.old_captures:
+def _pair_captures(pair: _FunctionPair, old: Function, new: Function) -> list[names.Pair]:
+    """Pair the captured inputs whose outer values are paired."""
+    if pair.outer is None or not pair.old_captures:
         return []
-    partners = call.outer.new_ids
+    partners = pair.outer.new_ids
     old_ops, new_ops = by_ids(old.ops), by_ids(new.ops)
-    readers = {ref: op_id for op_id, ref in call.new_captures.items()}
+    readers = {ref: op_id for op_id, ref in pair.new_captures.items()}
     pairs = []
-    for op_id, ref in call.old_captures.items():
+    for op_id, ref in pair.old_captures.items():
         if ref and ref[0] in partners and (partners[ref[0]], ref[1]) in readers:
             pairs.append((old_ops[op_id], new_ops[readers.pop((partners[ref[0]], ref[1]))]))
     return pairs
 
 
-def _compare_captures(call: _Call, pairing: Pairing) -> None:
+def _compare_captures(pair: _FunctionPair, pairing: Pairing) -> None:
     for a, b in pairing.pairs:
-        was, now = call.old_captures.get(a.id), call.new_captures.get(b.id)
-        if call.outer and was and now and not call.outer.is_same_source(was, now):
+        was, now = pair.old_captures.get(a.id), pair.new_captures.get(b.id)
+        if pair.outer and was and now and not pair.outer.is_same_source(was, now):
             values = [output(op, 0).name or op.id for op in (a, b)]
             pairing.add(b, [Difference("body", "captures", *values)])

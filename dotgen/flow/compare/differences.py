@@ -7,19 +7,29 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ..ir.equality import DIGEST, WEIGHTS, compared, stated_attrs
+from ..ir.equality import (
+    DIGEST,
+    OPTIONAL_FACTS,
+    UNLISTED,
+    WEIGHTS,
+    Terms,
+    comparable_shape,
+    compared,
+    stated_attrs,
+)
 from ..ir.findings import Difference
 from ..ir.graph import by_ids, output, producers
 from ..ir.interface import position, terminals
+from ..ir.operators.implied import is_implied
 from ..model import Function, Op, Ref, Value
-from .terms import Terms, plain_shape
+from .terms import named_like
 
 _MOST_ROOTS = 32
 _UNSET = "unset"
 
 
-class _Side:
-    """One version of a function."""
+class _PairedFunction:
+    """One version of a function, with which of its ops are paired."""
 
     def __init__(self, function: Function, new_ids: dict[str, str]) -> None:
         self.ops, self.by_id = function.ops, by_ids(function.ops)
@@ -45,8 +55,14 @@ class _Side:
         slots += sorted(captured, key=captured.__getitem__)
         return {op.input_names[slot] if by_name else str(at): slot for at, slot in enumerate(slots)}
 
+    def implied(self, op: Op, other: Op) -> list[str]:
+        """Return the attributes that the other op leaves out, and that this one might as well."""
+        names = [name for name in op.attrs if name not in other.attrs]
+        operands = [output(self.by_id[r[0]], r[1]) if r else Value() for r in op.inputs if names]
+        return [name for name in names if is_implied(op, name, operands)]
+
     def spare_constants(self) -> set[str]:
-        """The unpaired constants that an equal one stands in for, wherever they are used."""
+        """Return the unpaired constants that an equal one stands in for at every use."""
         uses = Counter(producer for op in self.ops for producer in producers(op))
         return {c for c, count in self.equal_uses.items() if count == uses[c]} - self.new_ids.keys()
 
@@ -59,14 +75,16 @@ class Pairing:
     ) -> None:
         self.pairs, self.terms = pairs, terms
         self.new_ids = {a.id: b.id for a, b in pairs}
-        self._old = _Side(old, self.new_ids)
-        self._new = _Side(new, {b.id: b.id for _, b in pairs})
+        self._old = _PairedFunction(old, self.new_ids)
+        self._new = _PairedFunction(new, {b.id: b.id for _, b in pairs})
         self.stand_ins: dict[str, str] = {}  # for an old constant, the id of an equal new one
         self.changes: dict[str, list[Difference]] = {}  # by the op's new id
         roles = ("input", "output")
         as_many = [r for r in roles if len(terminals(old.ops, r)) == len(terminals(new.ops, r))]
         for a, b in pairs:
-            found = _in_settings(a, b, terms) + _in_outputs(a, b, terms)
+            a, b = named_like(a, b), named_like(b, a)
+            implied = self._old.implied(a, b) + self._new.implied(b, a)
+            found = _in_settings(a, b, terms, implied) + _in_outputs(a, b, terms)
             if a.role in as_many and _differ(position(a), position(b)):
                 found.append(Difference("setting", "position", position(a), position(b)))
             self.add(b, found + self._in_inputs(a, b))
@@ -90,10 +108,7 @@ class Pairing:
         for label in {**old_slots, **new_slots}:
             i, j = old_slots.get(label, -1), new_slots.get(label, -1)
             was, now = a.inputs[i] if i >= 0 else None, b.inputs[j] if j >= 0 else None
-            was_inlined, now_inlined = (
-                a.constants.get(i),
-                b.constants.get(j),
-            )  # before it was stored
+            was_inlined, now_inlined = a.constants.get(i), b.constants.get(j)  # in a stored view
             if was_inlined and now_inlined:
                 found += _in_value(was_inlined, now_inlined, f"of input {label}", self.terms)
             elif was and now and self._are_equal_constants(was, now):
@@ -125,23 +140,23 @@ class Pairing:
 
 
 def are_both_known(old: Value, new: Value) -> bool:
-    """Whether the elements of two constants can be compared."""
+    """Return whether the elements of two constants can be compared."""
     has_data = old.data is not None and new.data is not None
     return has_data or (DIGEST in compared(old) and DIGEST in compared(new))
 
 
 def _has_keywords(op: Op) -> bool:
-    """In torch, `clamp(x, min=y)` and `clamp(x, max=y)` differ only in the name of a slot."""
+    """Return whether each slot has its own name, as `min` and `max` of torch's `clamp` do."""
     return len(set(filter(None, op.input_names))) == len(op.inputs) == len(op.input_names)
 
 
-def _in_settings(a: Op, b: Op, terms: Terms) -> list[Difference]:
+def _in_settings(a: Op, b: Op, terms: Terms, implied: list[str]) -> list[Difference]:
     if not (a.attrs or b.attrs or a.notes or b.notes):
         return []
     names = [
         name
         for name in {**stated_attrs(a), **stated_attrs(b)}
-        if terms.knows_attrs or (name in a.attrs and name in b.attrs)
+        if name not in implied and (terms.knows_attrs or (name in a.attrs and name in b.attrs))
     ]
     found = _in_tables({n: a.attrs.get(n) for n in names}, {n: b.attrs.get(n) for n in names}, True)
     told = {difference.where for difference in found}
@@ -153,11 +168,13 @@ def _in_settings(a: Op, b: Op, terms: Terms) -> list[Difference]:
 
 
 def _in_facts(old: Mapping[str, Any], new: Mapping[str, Any], terms: Terms) -> list[Difference]:
-    """Elements that one side could not read are unknown there, however complete it is."""
+    """Compare facts. Elements that a side could not read are unknown, however complete it is."""
     found = []
     for name in {**old, **new}:
         was, now = old.get(name), new.get(name)
         is_complete = terms.knows_facts and name not in (DIGEST, WEIGHTS)
+        if name in OPTIONAL_FACTS:
+            is_complete = name in terms.known_facts
         if isinstance(was, dict) and isinstance(now, dict):
             found += _in_tables(was, now, name != WEIGHTS)
         else:
@@ -168,7 +185,7 @@ def _in_facts(old: Mapping[str, Any], new: Mapping[str, Any], terms: Terms) -> l
 def _in_tables(
     old: Mapping[str, Any], new: Mapping[str, Any], is_complete: bool
 ) -> list[Difference]:
-    """Unless both are complete, what only one has is no difference."""
+    """Compare settings by name. One that a side lacks differs only if both are complete."""
     found = []
     for name in {**old, **new}:
         was, now = old.get(name), new.get(name)
@@ -180,7 +197,8 @@ def _in_tables(
 
 def _in_outputs(a: Op, b: Op, terms: Terms) -> list[Difference]:
     found = []
-    if a.outputs and b.outputs and len(a.outputs) != len(b.outputs):
+    are_listed = all(op.outputs and UNLISTED not in op.notes for op in (a, b))
+    if are_listed and len(a.outputs) != len(b.outputs):
         found.append(Difference("setting", "outputs", len(a.outputs), len(b.outputs)))
     for index, (old, new) in enumerate(zip(a.outputs, b.outputs)):
         where = str(index) if len(b.outputs) > 1 else ""
@@ -191,9 +209,9 @@ def _in_outputs(a: Op, b: Op, terms: Terms) -> list[Difference]:
 def _in_value(
     old: Value, new: Value, where: str, terms: Terms, is_declared: bool = False
 ) -> list[Difference]:
-    """A fact that only one side knows, as after shape inference, is no change."""
+    """Compare two values. What only one side knows, as after shape inference, is no change."""
     found = []
-    if _differ(old.dtype, new.dtype) or _is_reshaped(old, new, is_declared):
+    if _differ(old.dtype, new.dtype) or _is_reshaped(old, new, terms, is_declared):
         found.append(Difference("type", where, old, new))
     if _differ(old.data, new.data):
         found.append(Difference("data", where, old, new))
@@ -202,17 +220,17 @@ def _in_value(
     return found
 
 
-def _is_reshaped(old: Value, new: Value, is_declared: bool) -> bool:
-    """Symbols count only where they are declared. Inside, tools spell one size in many ways."""
+def _is_reshaped(old: Value, new: Value, terms: Terms, is_declared: bool) -> bool:
+    """Compare shapes. Symbols count only where declared, as tools spell one size in many ways."""
     if old.shape is None or new.shape is None or old.shape == new.shape:
         return False
-    left, right = plain_shape(old), plain_shape(new)
+    left, right = (comparable_shape(value, terms) or () for value in (old, new))
     sizes = [pair for pair in zip(left, right) if is_declared or str not in map(type, pair)]
     return len(left) != len(right) or any(_differ(*pair) for pair in sizes)
 
 
 def _differ(old: object, new: object) -> bool:
-    """To Python `1`, `1.0` and `True` are equal, but multiplying by them is not the same."""
+    """Return whether both are known and unequal. Unlike in Python, `1`, `1.0` and `True` are."""
     if old is None or new is None:
         return False
     if old != new or repr(old) == repr(new):

@@ -17,6 +17,7 @@ _NEAR_PERFECT = 4  # edges lost
 _FARTHEST = 4  # steps over added or removed ops
 
 Feature = Callable[["Side", int], Hashable]  # None where the op does not qualify
+Edges = list[list[tuple[int, int, int]]]  # of each op: (the op at the other end, slot, output)
 
 
 class Side:
@@ -27,12 +28,11 @@ class Side:
         self.key = keys  # equal for ops that compute the same
         self.kind = kinds  # equal for ops of one type
         position = positions(ops)
-        # Each edge is (the op at its other end, the slot, the output).
         self.inputs = [
             [(position[ref[0]], slot, ref[1]) for slot, ref in enumerate(op.inputs) if ref]
             for op in ops
         ]
-        self.users: list[list[tuple[int, int, int]]] = [[] for _ in ops]
+        self.users: Edges = [[] for _ in ops]
         for at, edges in enumerate(self.inputs):
             for producer, slot, index in edges:
                 self.users[producer].append((at, slot, index))
@@ -47,9 +47,7 @@ class Side:
         self.ahead = self._step(self._step(self._step(keys, self.users), self.users), self.users)
 
     @staticmethod
-    def _sweep(
-        start: list[int], edges: list[list[tuple[int, int, int]]], order: Iterable[int]
-    ) -> list[int]:
+    def _sweep(start: list[int], edges: Edges, order: Iterable[int]) -> list[int]:
         """Mix in everything that lies that way."""
         hashes = list(start)
         for at in order:
@@ -57,7 +55,7 @@ class Side:
         return hashes
 
     @staticmethod
-    def _step(start: list[int], edges: list[list[tuple[int, int, int]]]) -> list[int]:
+    def _step(start: list[int], edges: Edges) -> list[int]:
         """Mix in what lies one step that way."""
         return [
             hash((own, *sorted([(start[n], s, i) for n, s, i in near])))
@@ -65,23 +63,23 @@ class Side:
         ]
 
     def paired_edges(self, at: int, upwards: bool) -> Hashable:
-        """The op's inputs or users in terms of pairs, if all are paired or are mere leaves."""
+        """Return the op's inputs or users as pairs, if all are paired or are mere leaves."""
         edges = (self.inputs if upwards else self.users)[at]
         if len(edges) > _WIDE:
             return len(edges)
         found = []
         for other, slot, index in edges:
-            is_leaf = not (self.inputs if upwards else self.users)[other] or self.is_fixed(other)
+            is_leaf = not (self.inputs if upwards else self.users)[other] or self.is_constant(other)
             if self.pair[other] < 0 and not is_leaf:
                 return None
             found.append((self.pair[other], slot, index))
         return tuple(sorted(found))
 
-    def is_fixed(self, at: int) -> bool:
+    def is_constant(self, at: int) -> bool:
         return self.ops[at].role == "constant"
 
     def unpaired_near(self, at: int, upwards: bool, steps: int) -> dict[int, Hashable]:
-        """The unpaired ops up to `steps` away, each with the edge that leads to it if adjacent."""
+        """Return the unpaired ops up to `steps` away, each with the edge to it if adjacent."""
         edges = self.inputs if upwards else self.users
         found: dict[int, Hashable] = {}
         for other, slot, index in edges[at]:
@@ -109,19 +107,17 @@ def _within(first: Feature, hashes: str) -> Feature:
 
 def _own(hashes: str, constants: bool = True) -> Feature:
     return lambda side, at: (
-        getattr(side, hashes)[at] if constants or not side.is_fixed(at) else None
+        getattr(side, hashes)[at] if constants or not side.is_constant(at) else None
     )
 
 
-def _place(
+def _position(
     upwards: bool, strict: bool, steps: int, edges: dict[Side, dict[int, Hashable]]
 ) -> Feature:
-    """Where an op is, seen from the pair that reached it."""
+    """Return the feature of where an op is, seen from the pair that reached it."""
     if strict:
         return lambda side, at: side.paired_edges(at, not upwards)
-    if steps > 1:
-        return lambda side, at: ()
-    return lambda side, at: edges[side][at]
+    return lambda side, at: edges[side][at] if steps == 1 else ()
 
 
 # How pairs grow, the surest first: (what must be equal, whether every neighbour on the side that
@@ -158,7 +154,7 @@ class _Matcher:
     def buckets(
         self, olds: Iterable[int], news: Iterable[int], feature: Feature
     ) -> list[tuple[list[int], list[int]]]:
-        """The unpaired ops of both sides that share a value of the feature."""
+        """Group the unpaired ops of both sides that share a value of the feature."""
         found: dict[Hashable, tuple[list[int], list[int]]] = {}
         for which, side, candidates in ((0, self.old, olds), (1, self.new, news)):
             for at in candidates:
@@ -186,15 +182,15 @@ class _Matcher:
                 level += 1
 
     def spread(self, a: int, b: int, hashes: str, strict: bool, steps: int) -> None:
-        if not strict and self.old.is_fixed(a):
+        if not strict and self.old.is_constant(a):
             return  # a shared constant is next to everything, so says nothing of place
         for upwards in (False, True):
             olds = self.old.unpaired_near(a, upwards, steps)
             news = self.new.unpaired_near(b, upwards, steps) if olds else {}
             if not news:
                 continue
-            place = _place(upwards, strict, steps, {self.old: olds, self.new: news})
-            for bucket in self.buckets(olds, news, _within(place, hashes)):
+            position = _position(upwards, strict, steps, {self.old: olds, self.new: news})
+            for bucket in self.buckets(olds, news, _within(position, hashes)):
                 self.settle(*bucket, strict)
 
     def settle(self, olds: list[int], news: list[int], strict: bool) -> None:
@@ -211,7 +207,7 @@ class _Matcher:
             self.ties.append((olds, news))
 
     def plausible(self, a: int, b: int) -> bool:
-        """Whether a pair with only partial evidence has more for it than against it."""
+        """Return whether a pair with only partial evidence has more for it than against it."""
         scopes = {_scope(self.old, a), _scope(self.new, b)}
         if len(scopes) == 2 and None not in scopes and scopes <= self.scopes:
             return False
@@ -237,12 +233,12 @@ class _Matcher:
             self.grow(len(_RULES))
 
     def pair_left_constants(self) -> None:
-        """Weights outlive an op that was replaced or deleted, though no pair leads to them."""
+        """Pair the weights of ops that were replaced or deleted, to which no pair leads."""
         for upwards in (True, False):
             for olds, news in self.everywhere(_within(_beside_pair(upwards), "key")):
                 self.settle(olds, news, strict=True)
         self.break_ties()
-        constant = _within(lambda side, at: side.is_fixed(at) or None, "key")
+        constant = _within(lambda side, at: side.is_constant(at) or None, "key")
         for olds, news in self.everywhere(constant):
             is_unique = len(olds) == len(news) == 1
             self.ties.append((olds, [b for b in news if is_unique or not self.new.users[b]]))
@@ -304,22 +300,18 @@ def _terminal(side: Side, at: int) -> Hashable:
 
 
 def _loose_end(side: Side, at: int) -> Hashable:
-    """Inputs, outputs and unconnected ops, which growth may have no way to reach."""
+    """Mark inputs, outputs and unconnected ops, which growth may have no way to reach."""
     return _terminal(side, at) or (None if side.inputs[at] or side.users[at] else "alone")
 
 
-def _without_paired_user(side: Side, at: int) -> Hashable:
-    is_left = side.is_fixed(at) and all(side.pair[user] < 0 for user, _, _ in side.users[at])
-    return is_left or None
-
-
 def _beside_pair(upwards: bool) -> Feature:
-    """For such a constant: its slot, and the pairs next to the op that uses it."""
+    """Return the feature of a constant with no paired user: its slot, and the pairs by its user."""
 
     def feature(side: Side, at: int) -> Hashable:
-        if not _without_paired_user(side, at) or not side.users[at]:
+        users = side.users[at]
+        if not (side.is_constant(at) and users) or any(side.pair[u] >= 0 for u, _, _ in users):
             return None
-        user, slot, _ = side.users[at][0]
+        user, slot, _ = users[0]
         edges = (side.inputs if upwards else side.users)[user][:_WIDE]
         pairs = frozenset(side.pair[other] for other, _, _ in edges) - {-1}
         return (slot, pairs) if pairs else None
@@ -328,7 +320,7 @@ def _beside_pair(upwards: bool) -> Feature:
 
 
 def _provenance(old: Side, new: Side) -> Feature:
-    """The op of the first graph that an op came from, or their common ancestor."""
+    """Return the feature of which op of the first graph, or common ancestor, an op came from."""
     inherited: set[Sequence[str]] = {tuple(op.origin) for op in old.ops if op.origin}
     origins = [tuple(op.origin) for op in new.ops if op.origin]
     siblings = 2 * sum(origin in inherited for origin in origins) > len(origins)

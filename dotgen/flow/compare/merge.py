@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -50,13 +51,16 @@ def _merged(comparison: Comparison) -> list[Op]:
         elif old and op.id in pairing.changes:
             both.change = "changed"
             versions = Version(old, old_ops), Version(op, new_ops)
-            both = annotated(both, change=Change(*versions, pairing.changes[op.id]))
+            found = pairing.changes[op.id]
+            has_same_inputs = Counter(old_inputs(old)) == Counter(op.inputs)
+            is_swap = has_same_inputs and all(difference.kind == "input" for difference in found)
+            both = annotated(both, change=Change(*versions, found, is_swap))
         result.append(both)
     return with_rewrites(_in_order(sorted(result, key=lambda op: ranks[op.id])), ids)
 
 
 def _with_old_edges(op: Op, was: Sequence[Ref | None]) -> Op:
-    """A copy whose new edges are marked, and are followed by those that it has lost."""
+    """Return a copy whose new edges are marked, and are followed by those that it has lost."""
     old, new = dict(enumerate(was)), dict(enumerate(op.inputs))
     links = {slot: "added" for slot, ref in new.items() if ref and ref != old.get(slot)}
     inputs, names = list(op.inputs), padded_names(op)
@@ -69,7 +73,7 @@ def _with_old_edges(op: Op, was: Sequence[Ref | None]) -> Op:
 
 
 def _in_order(ops: list[Op]) -> list[Op]:
-    """Put each op after its old inputs too. An old edge that would close a ring is left out."""
+    """Put each op after its old inputs too. An old edge that would close a cycle is left out."""
     position = positions(ops)
     users = users_of(ops)
     waiting = [len(producers(op)) for op in ops]

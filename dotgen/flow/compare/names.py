@@ -23,7 +23,7 @@ Pair = tuple[Op, Op]
 
 
 def identity(op: Op) -> Identity | None:
-    """The name by which a weight, or an op that may hold one, is known."""
+    """Return the name by which a weight, or an op that may hold one, is known."""
     if op.role == "constant":
         value = output(op, 0)
         is_weight = looks_like_weight(value) or (value.data is None and not is_scalar(value))
@@ -34,7 +34,7 @@ def identity(op: Op) -> Identity | None:
 
 
 def namesakes(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
-    """The ops that belong together by name. Empty if the `pairs` by structure already agree."""
+    """Pair ops by name. The result is empty if the `pairs` by structure already agree."""
     olds, news = _by_identity(old), _by_identity(new)
     shared = {name: None for name in olds if name in news}
     kept: Counter[Identity] = Counter()
@@ -69,7 +69,7 @@ def namesakes(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
 
 
 def leftovers(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
-    """The constants with one name and type on both sides, which nothing has paired."""
+    """Pair the constants with one name and type on both sides, which nothing has paired."""
     kept, made = {a.id for a, _ in pairs}, {b.id for _, b in pairs}
     free = {_name(op): op for op in new if op.role == "constant" and op.id not in made}
     found = []
@@ -81,7 +81,7 @@ def leftovers(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
 
 
 def users_of_weights(old: list[Op], new: list[Op], pairs: list[Pair]) -> list[Pair]:
-    """Unpaired ops of one type that have a paired weight to themselves, in the same slot."""
+    """Pair unpaired ops of one type that have a paired weight to themselves, in the same slot."""
     olds = _sole_users(old, {a.id for a, _ in pairs})
     news = _sole_users(new, {b.id for _, b in pairs})
     found: dict[str, Pair] = {}
@@ -118,7 +118,7 @@ def _series(name: Identity) -> Identity:
 
 
 def _is_serial(name: Identity) -> bool:
-    """`MatMul_881` and `p3` were numbered by a tool; `layers.3.weight` was not."""
+    """Return whether a tool numbered the name, as in `MatMul_881` but not `layers.3.weight`."""
     return any(map(str.isdecimal, name[1].rpartition(".")[2]))
 
 

@@ -7,14 +7,15 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...common.words import counted, joined
+from ..ir.equality import kind_of
 from ..ir.findings import Difference, Place, findings
 from ..ir.graph import UniqueNames, by_ids, members, output, positions, producers, users_of
 from ..ir.operators import operator
 from ..ir.scopes import common_scope, name_range, scope_name
-from ..ir.spelling import counted, joined, work_text
+from ..ir.spelling import work_text
 from ..model import Frame, Function, Op, Program, Ref
-from .rewrites import HELD_TENSORS, side_types, title_of
-from .terms import kind_of
+from .rewrites import HELD_TENSORS, conversion, is_shape_arithmetic, side_types, title_of
 
 NOT_DRAWN = "changes not drawn (see -T summary or --fold none)"
 _LARGEST_SIDE = 6  # ops of a rewrite. More are folded into one box
@@ -24,7 +25,7 @@ _MOST_OPERANDS = 16  # of an op that is shown as context
 
 
 def changes_to_keep_apart(program: Program, is_picture: bool) -> set[str]:
-    """The changed ops that must not be inlined. In a picture, one may share its user's fate."""
+    """Return the changed ops not to inline. In a picture, one may go with a user like it."""
     keep = set()
     for function in program.functions:
         by_id = by_ids(function.ops)
@@ -36,7 +37,7 @@ def changes_to_keep_apart(program: Program, is_picture: bool) -> set[str]:
     return keep
 
 
-class _Core(NamedTuple):
+class _Edit(NamedTuple):
     """The ops of one rewrite, or one changed op."""
 
     function: Function
@@ -48,8 +49,8 @@ class Kinds:
 
     def __init__(self, program: Program, fold: bool) -> None:
         self.program = program
-        self.graphs = {f.name: _Graph(f.ops) for f in program.functions}
-        groups: dict[Hashable, list[_Core]] = {}
+        self.neighbours = {f.name: _Neighbours(f.ops) for f in program.functions}
+        groups: dict[Hashable, list[_Edit]] = {}
         for function in program.functions:
             cores: dict[Hashable, list[Op]] = {}
             for op in function.ops:
@@ -58,19 +59,20 @@ class Kinds:
                     cores.setdefault(op.id if rewrite is None else rewrite, []).append(op)
             for ops in cores.values():
                 kind = _kind(ops) if fold else len(groups)
-                groups.setdefault(kind, []).append(_Core(function, ops))
-        self.groups = list(groups.values())
+                groups.setdefault(kind, []).append(_Edit(function, ops))
+        self.groups = sorted(groups.values(), key=lambda group: is_shape_arithmetic(group[0].ops))
 
     def all(self) -> Program:
         places = [self.place(number, False) for number in range(len(self.groups))]
         return Program(list(places), omitted=self.program.omitted)
 
     def within(self, budget: float) -> Program:
-        """The kinds that cover the most ops, with large sides folded, in this many boxes."""
+        """Return the kinds that cover the most ops, large sides folded, in this many boxes."""
         sizes = [sum(len(core.ops) for core in group) for group in self.groups]
         drawn: dict[int, Place] = {}
         omitted = Counter(self.program.omitted)
-        for number in sorted(range(len(sizes)), key=lambda number: -sizes[number]):
+        last = [is_shape_arithmetic(group[0].ops) for group in self.groups]
+        for number in sorted(range(len(sizes)), key=lambda number: (last[number], -sizes[number])):
             place = self.place(number, True) if budget > 0 else None
             if place and (len(place.ops) <= budget or not drawn):
                 drawn[number] = place
@@ -84,8 +86,7 @@ class Kinds:
         function, core = group[0]
         where = _where(group, function is self.program.functions[0])
         frames = (Frame("hunk", title_of(core), where, len(group)),)
-        graph = self.graphs[function.name]
-        ops = graph.with_context(core)
+        ops = self.neighbours[function.name].with_context(core)
         for side in ("removed", "added") if folds_sides else ():
             ops = _with_side_folded(ops, [op for op in core if op.change == side])
         if folds_sides:
@@ -94,10 +95,12 @@ class Kinds:
 
 
 def _kind(core: list[Op]) -> Hashable:
-    """Rewrites are of one kind if their operators are, whatever their sizes and scales."""
+    """Return a key that is equal for changes of equal operators, whatever their sizes."""
     change = findings(core[0]).change
     if change is None:
         return tuple(frozenset(side_types(core, side).items()) for side in ("removed", "added"))
+    if dtypes := conversion(change):
+        return dtypes
     (op,) = core
     sources: dict[str, int] = {}  # numbering them tells a swap from another change of those slots
     wiring = [ref and (ref[1], sources.setdefault(ref[0], len(sources))) for ref in op.inputs]
@@ -105,7 +108,7 @@ def _kind(core: list[Op]) -> Hashable:
 
 
 def _gist(difference: Difference) -> object:
-    """A difference without the names and sizes that its operands and values have in one place."""
+    """Return a difference without the names and sizes that it has in one place."""
     kind, where, old, new = difference
     if kind == "input" or (kind == "setting" and where in HELD_TENSORS):
         return kind, where
@@ -115,17 +118,17 @@ def _gist(difference: Difference) -> object:
 
 
 def _layer(op: Op) -> tuple[str, ...]:
-    """The op's outermost numbered scope, such as `model.layers.5`."""
+    """Return the op's outermost numbered scope, such as `model.layers.5`."""
     path = _path(op)
     return path[: next((at + 1 for at, part in enumerate(path) if part.isdecimal()), 0)]
 
 
 def _path(op: Op) -> tuple[str, ...]:
-    """A pass may keep a module's path, but not which of its parents were called."""
+    """Return the steps of the op's scope. A pass may keep those, but not how they were grouped."""
     return tuple(part for name in op.scope for part in name.split("."))
 
 
-def _where(group: list[_Core], in_entry: bool) -> str:
+def _where(group: list[_Edit], in_entry: bool) -> str:
     def scope(core: list[Op]) -> tuple[str, ...]:
         return common_scope(_path(op) for op in core if op.scope)
 
@@ -141,9 +144,9 @@ def _where(group: list[_Core], in_entry: bool) -> str:
     return joined(" ", ["" if in_entry else f"@{function.name}", where])
 
 
-class _Graph:
+class _Neighbours:
     def __init__(self, ops: list[Op]) -> None:
-        self.by_id, self.places, self.users = by_ids(ops), positions(ops), users_of(ops)
+        self.by_id, self.position, self.users = by_ids(ops), positions(ops), users_of(ops)
 
     def with_context(self, core: list[Op]) -> list[Op]:
         inside = {op.id for op in core}
@@ -158,13 +161,13 @@ class _Graph:
                 cuts.append(cut)
             else:
                 shown.update(outside)
-        ops = [self.by_id[op_id] for op_id in sorted(shown, key=self.places.__getitem__)]
+        ops = [self.by_id[op_id] for op_id in sorted(shown, key=self.position.__getitem__)]
         ops = [op if op.id in inside else _as_context(op, inside, shown) for op in ops]
         return ops + [cut for cut in cuts if cut.id not in shown]
 
 
 def _as_context(op: Op, inside: set[str], shown: set[str]) -> Op:
-    """Context keeps its edges to the change, and those that the change made or broke."""
+    """Leave an op only its edges to the change, and those that the change made or broke."""
     if len(op.inputs) > _MOST_OPERANDS:  # then it is only a source
         op = replace(op, inputs=[None], input_names=(), constants={}, links={0: "cut"})
     inputs, links = list(op.inputs), dict(op.links)
@@ -202,7 +205,7 @@ def _with_side_folded(ops: list[Op], side: list[Op]) -> list[Op]:
 
 
 def _with_few_sources(ops: list[Op]) -> list[Op]:
-    """Context past the limit gives way to one box that counts it, on each side."""
+    """Replace the context past the limit by one box that counts it, above and below."""
     core = {op.id for op in ops if op.change and op.role != "cut"}
     rewired = {ref[0] for op in ops if op.change == "changed" for ref in _linked(op)}
     read = {producer for op in ops if op.id in core for producer in producers(op)} - core

@@ -6,27 +6,31 @@ or by feeding the same slot of an unchanged op. It reaches up for as long as ops
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from ..ir.findings import annotated, findings
-from ..ir.graph import components, output, users_of
+from ...common.words import WORD, clip, counted
+from ..ir.equality import DIGEST
+from ..ir.findings import Change, Difference, annotated, findings
+from ..ir.graph import connected, output, users_of
 from ..ir.operators import is_glue, operator, type_family
-from ..ir.spelling import WORD, clip, counted, counts_text, literal
+from ..ir.spelling import counts_text, literal
 from ..ir.weights import is_scalar
 from ..model import Op, Value
 
 _SIDES = ("removed", "added")
 HELD_TENSORS = ("weight", "bias")  # as settings of a called module, these are only sizes
-_TELLING = ("linear", "norm", "activation")
+_MAIN_FAMILIES = ("linear", "norm", "activation")
+_SIZE_TYPES = ("i64", "i32", "bool", "int")
 _MOST_TYPES = 4  # that a side is named by
 
 
 def with_rewrites(ops: list[Op], old_ids: Mapping[str, str]) -> list[Op]:
-    """`old_ids` has, for the id of each op in the first graph, its id here."""
+    """Note each op's rewrite on it. `old_ids` maps the ids of the first graph to those here."""
     changed = {op.id: op for op in ops if op.change in _SIDES}
     twins = [*_by_value_name(changed), *_by_slot(ops, changed), *_by_origin(changed, old_ids)]
-    groups = components(changed, twins)
+    groups = connected(changed, twins)
     ends = {op_id for pair in twins for op_id in pair}
     users = users_of(ops)
     for op in reversed(changed.values()):
@@ -51,7 +55,7 @@ def _by_value_name(changed: Mapping[str, Op]) -> Iterator[tuple[str, str]]:
 
 
 def _by_slot(ops: list[Op], changed: Mapping[str, Op]) -> Iterator[tuple[str, str]]:
-    """An op that stays has its lost edges after its own, each named for the slot that it fed."""
+    """Pair the ops that fed and feed one slot. A lost edge is named for the slot that it fed."""
     for op in ops:
         if op.id not in changed:
             fed = {
@@ -65,7 +69,7 @@ def _by_slot(ops: list[Op], changed: Mapping[str, Op]) -> Iterator[tuple[str, st
 
 
 def _by_origin(changed: Mapping[str, Op], old_ids: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """A pass that keeps provenance also keeps scopes, which shows up a name that was reused."""
+    """Pair added ops with their origins, unless another scope shows that a name was reused."""
     for op in changed.values():
         old = changed.get(old_ids.get(op.origin[0], "")) if op.origin else None
         if op.change == "added" and old and old.change == "removed" and old.scope == op.scope:
@@ -78,38 +82,37 @@ def _by_weight(
     groups: Mapping[str, int],
     users: Mapping[str, list[str]],
 ) -> Iterator[tuple[int, int]]:
-    """A group that was only added replaces one that was only removed, if it has its weights."""
+    """Pair a group that was only added with one that was only removed, if it has its weights."""
     sides: dict[int, set[str | None]] = {}
     for op in changed.values():
         sides.setdefault(groups[op.id], set()).add(op.change)
     for op in ops:
         served = [groups.get(user) for user in users[op.id]]
-        if (
-            op.role == "constant"
-            and not op.change
-            and len(served) == 2
-            and not is_scalar(output(op, 0))
-        ):
-            alone = {
-                next(iter(sides[g])): g for g in served if g is not None and len(sides[g]) == 1
-            }
+        is_weight = op.role == "constant" and not is_scalar(output(op, 0))
+        if is_weight and not op.change and len(served) == 2:
+            one_sided = [group for group in served if group is not None and len(sides[group]) == 1]
+            alone = {side: group for group in one_sided for side in sides[group]}
             if len(alone) == 2:
                 yield alone["added"], alone["removed"]
 
 
 def side_types(core: list[Op], side: str) -> Counter[str]:
-    """Constants, inputs and outputs count only where a side has nothing else."""
+    """Count a side's operators, or its constant, input or output if it has nothing else."""
     ops = [op for op in core if op.change == side]
     real = Counter(operator(op) for op in ops if op.role == "op")
     return real or Counter(op.role for op in ops[-1:])
 
 
 def title_of(core: list[Op]) -> str:
-    """`ReduceMean ×2, Sub, Pow … (9 ops) → LayerNormalization`"""
+    """Name a change, as in `ReduceMean ×2, Sub, Pow … (9 ops) → LayerNormalization`."""
     if change := findings(core[0]).change:
-        subjects = {_subject(d.kind, d.where): None for d in change.differences}
+        if dtypes := conversion(change):
+            return " → ".join(dtypes)
+        subjects = {_subject(difference): None for difference in change.differences}
         name = "constant" if core[0].role == "constant" else operator(core[0])
         (kind, where, old, new), *others = change.differences
+        if change.is_swap:
+            return f"{clip(name, WORD)}: operands swapped"
         if kind == "setting" and not others and where not in HELD_TENSORS:
             values = f"{literal(old, WORD)} to {literal(new, WORD)}"
             return f"{clip(name, WORD)}: {clip(where, WORD)} {values}"
@@ -117,16 +120,49 @@ def title_of(core: list[Op]) -> str:
     return " → ".join(_side_text(side_types(core, side)) for side in _SIDES)
 
 
-def _subject(kind: str, where: str) -> str:
-    return {"type": "result type", "data": "value", "input": f"input {where}"}.get(
-        kind, clip(where, WORD)
+def conversion(change: Change) -> tuple[str, str] | None:
+    """Return the old and the new element type, if the op only went from one to the other."""
+    retyped = [(d.old, d.new) for d in change.differences if d.kind == "type"]
+    pairs = {(old.dtype, new.dtype) for old, new in retyped}
+    if len(pairs) != 1 or any(old.shape != new.shape for old, new in retyped):
+        return None
+    (pair,) = pairs
+    # A constant's values are rounded to its new type, and a cast names that type.
+    is_only = all(
+        _is_rounding(old.data, new.data)
+        if kind == "data"
+        else (old, new) == pair or where == DIGEST
+        for kind, where, old, new in change.differences
+        if kind != "type"
     )
+    return pair if is_only and None not in pair else None
+
+
+def _is_rounding(old: object, new: object) -> bool:
+    before, after = (data if isinstance(data, list) else [data] for data in (old, new))
+    return len(before) == len(after) and all(
+        isinstance(a, float)
+        and isinstance(b, float)
+        and math.isclose(a, b, rel_tol=0.01, abs_tol=1e-6)
+        for a, b in zip(before, after)
+    )
+
+
+def is_shape_arithmetic(core: list[Op]) -> bool:
+    """Whether a change is only in ops that work out sizes."""
+    values = [value for op in core for value in op.outputs]
+    return bool(values) and all(v.dtype in _SIZE_TYPES and len(v.shape or ()) <= 1 for v in values)
+
+
+def _subject(difference: Difference) -> str:
+    words = {"type": "result type", "data": "value", "input": f"input {difference.where}"}
+    return words.get(difference.kind, clip(difference.where, WORD))
 
 
 def _side_text(types: Counter[str]) -> str:
     if len(types) <= _MOST_TYPES:
         return counts_text(types) or "nothing"
-    named = sorted(types, key=lambda t: (is_glue(t), type_family(t) not in _TELLING))
+    named = sorted(types, key=lambda t: (is_glue(t), type_family(t) not in _MAIN_FAMILIES))
     del named[_MOST_TYPES - 1 :]
     counts = {type_: count for type_, count in types.items() if type_ in named}
     return f"{counts_text(counts, has_more=True)} ({counted(sum(types.values()), 'op')})"

@@ -1,34 +1,30 @@
-"""What both of two programs know. A fact that only one of them has is no change."""
+"""Find what both of two programs know, and so can be compared."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Hashable
 from dataclasses import replace
-from typing import NamedTuple
 
-from ..ir.equality import DIGEST, WEIGHTS, comparable_shape, compared, is_complete, stated_attrs
+from ..ir.equality import KNOWS, OPTIONAL_FACTS, Terms, is_complete
 from ..ir.graph import all_ops, each_function, output
-from ..ir.spelling import constant_text
-from ..ir.weights import looks_like_weight
-from ..model import AFTER, Dim, Op, Program, Value
+from ..ir.interface import ARGUMENT
+from ..model import AFTER, Op, Program
 
-_SYMBOL = re.compile(r"\bs\d+\b")
 _LITTLE = 0.1  # of the ops. Programs that know about as many shapes differ by no more
-
-
-class Terms(NamedTuple):
-    knows_facts: bool = True  # those in the note "compared", and in-place writes
-    knows_attrs: bool = True
-    knows_shapes: bool = True
 
 
 def common_terms(before: Program, after: Program) -> Terms:
     return Terms(
+        is_one_program=False,
         knows_facts=is_complete(before) and is_complete(after),
         knows_attrs="megengine" not in (before.source, after.source),  # only its profiles have them
         knows_shapes=abs(_share_of_shapes(before) - _share_of_shapes(after)) <= _LITTLE,
+        known_facts=[f for f in OPTIONAL_FACTS if _knows(before, f) and _knows(after, f)],
     )
+
+
+def _knows(program: Program, fact: str) -> bool:
+    listed = program.notes.get(KNOWS)
+    return isinstance(listed, list) and fact in listed
 
 
 def _share_of_shapes(program: Program) -> float:
@@ -36,8 +32,23 @@ def _share_of_shapes(program: Program) -> float:
     return sum(known) / len(known) if known else 1
 
 
+def named_like(op: Op, other: Op) -> Op:
+    """Give the arguments that printed text leaves as `arg1` the names that the other op has."""
+    if op.type != other.type or not _is_unnamed(op) or _is_unnamed(other):
+        return op
+    names = {
+        own: name for own, name in zip(op.attrs, other.attrs) if own.removeprefix("arg").isdecimal()
+    }
+    attrs = {names.get(name, name): value for name, value in op.attrs.items()}
+    return replace(op, attrs=attrs, input_names=()) if len(attrs) == len(op.attrs) else op
+
+
+def _is_unnamed(op: Op) -> bool:
+    return "arg0" in op.attrs or any(name.startswith("arg0") for name in op.input_names[:1])
+
+
 def without_writes(program: Program) -> Program:
-    """As a program that was stored without the inputs for in-place writes has it."""
+    """Drop the inputs for in-place writes, which a program may have been stored without."""
 
     def trimmed(op: Op) -> Op:
         count = op.input_names.index(AFTER)
@@ -48,40 +59,21 @@ def without_writes(program: Program) -> Program:
     )
 
 
+def with_arguments(program: Program) -> Program:
+    """Make inputs again of the arguments that only their names showed to be weights."""
+    entry, *others = program.functions
+    if not any(ARGUMENT in op.notes for op in entry.ops):
+        return program
+    ops = [
+        replace(op, role="input", type="Input", notes={"index": op.notes[ARGUMENT]})
+        if ARGUMENT in op.notes
+        else op
+        for op in entry.ops
+    ]
+    return replace(program, functions=[replace(entry, ops=ops), *others])
+
+
 def lacks_writes(program: Program) -> bool:
     ops = list(all_ops(program))
     is_linked = is_complete(program) or any(AFTER in op.input_names for op in ops)
     return not is_linked and any(op.notes.get("mutates") for op in ops)
-
-
-def kind_of(op: Op) -> Hashable:
-    """A constant is one however it is stored. A call's type is a name, which may change."""
-    if op.role == "constant":
-        return op.role
-    return op.role, "@" if op.type.startswith("@") and op.bodies else op.type
-
-
-def key_of(op: Op, terms: Terms) -> Hashable:
-    """Equal for ops that compute the same from their operands."""
-    attrs = stated_attrs(op) if terms.knows_facts else op.attrs
-    settings = sorted(item for item in attrs.items() if item[1] is not None)
-    if terms.knows_facts:
-        settings += [item for item in compared(op).items() if item[0] != WEIGHTS]
-    is_typed = terms.knows_shapes or op.role != "op"
-    outputs = [_value_key(value, terms) for value in op.outputs] if is_typed else []
-    constants = map(constant_text, op.constants.values())
-    return kind_of(op), repr(settings), len(op.inputs), *constants, *outputs
-
-
-def _value_key(value: Value, terms: Terms) -> Hashable:
-    """Retraining changes every weight, but not which is which."""
-    has_digest = terms.knows_facts and value.notes and not looks_like_weight(value)
-    digest = str(compared(value).get(DIGEST)) if has_digest and DIGEST in compared(value) else None
-    return value.dtype, value.shape and plain_shape(value), repr(value.data), digest
-
-
-def plain_shape(value: Value) -> tuple[Dim, ...]:
-    """torch derives a symbol such as `s77` from an input's name, which may change."""
-    shape = comparable_shape(value) or ()
-    named = [_SYMBOL.sub("s", dim) if isinstance(dim, str) else dim for dim in shape]
-    return tuple([None if dim == "?" else dim for dim in named])

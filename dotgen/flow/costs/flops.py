@@ -5,36 +5,42 @@ from __future__ import annotations
 import graphlib
 import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from ...common.words import WORD, clip, counted, first_of
 from ..ir.formula_text import names_in
+from ..ir.formulas import Atom, Formula, Size
 from ..ir.graph import by_ids, output, padded_names
 from ..ir.interface import terminals
 from ..ir.operators import operator
-from ..ir.operators_flops import flops_by, rule_of, runs_of_body
-from ..ir.operators_products import NoRule, UnknownSize
-from ..ir.spelling import WORD, clip, counted, first_of
+from ..ir.operators.flops import flops_by, rule_of, runs_of_body
+from ..ir.operators.products import NoRule, UnknownSize
 from ..model import AFTER, Function, Op, Program, Value
-from ..options import Options
 from . import units
-from .metric import Amounts, Measurement, Metric
+from .metric import Amounts, Measurement
+
+Polynomial = Counter[tuple[str, ...]]  # a product of sizes -> its coefficient
 
 _MOST_NAMED = 4  # sizes or operators, in the words about what is missing
 _MOST_RUNS = 10**9  # of one function. Calls inside calls multiply
 
 
 class _Missing:
-    """The ops that have no count, by cause."""
+    """The ops that have no number, by cause."""
 
     def __init__(self) -> None:
-        self.without_sizes = self.in_control_flow = self.folded = 0
+        self.symbolic = self.without_sizes = self.in_control_flow = self.folded = 0
         self.without_rule: Counter[str] = Counter()
 
     def gaps(self, program: Program) -> list[str]:
-        flags = " ".join(first_of(_size_flags(program.functions[0]), _MOST_NAMED))
+        # MLIR does not tie its dynamic sizes to each other, so no flag would help.
+        wanted = [] if program.source == "mlir" else _size_flags(program.functions[0])
+        flags = " ".join(first_of(wanted, _MOST_NAMED))
         types = ", ".join(first_of([clip(name, WORD) for name in self.without_rule], _MOST_NAMED))
+        need_flags = f"that need {flags}"
         causes = [
-            (self.without_sizes, f"that need {flags}" if flags else "of unknown size"),
+            (self.symbolic, need_flags),
+            (self.without_sizes, need_flags if flags and not self.symbolic else "of unknown size"),
             (sum(self.without_rule.values()), f"of unknown cost ({types})"),
             (self.in_control_flow, "in branches or loops"),
             (self.folded + sum(program.omitted.values()), "that were stored folded or left out"),
@@ -42,8 +48,13 @@ class _Missing:
         return [f"{counted(count, 'op')} {cause}" for count, cause in causes if count]
 
 
+def _symbols(values: Iterable[Value | None]) -> set[str]:
+    sizes = {size for value in filter(None, values) for size in value.shape or ()}
+    return {name for size in sizes if isinstance(size, str) for name in names_in(size)}
+
+
 def _size_flags(entry: Function) -> list[str]:
-    """The flags that would fix the shapes of all inputs."""
+    """Return the flags that would fix the shapes of all inputs."""
     wanted: dict[str, str] = {}
     for op in terminals(entry.ops, "input"):
         shape = output(op, 0).shape or ()
@@ -57,22 +68,48 @@ def _size_flags(entry: Function) -> list[str]:
     return [f"--size {shlex.quote(f'{clip(k, WORD)}={v}')}" for k, v in wanted.items()]
 
 
-def _measure(program: Program, options: Options) -> Measurement | None:
+def measure(program: Program) -> Measurement | None:
     if not program.functions:
         return None
+    measured, terms = measure_exactly(program)
+    return measured._replace(formula=units.polynomial(terms))
+
+
+def with_formula(measured: Measurement, program: Program, named: Program) -> Measurement:
+    """Add to a program's FLOPs the formula of its copy, in which more sizes have names."""
+    found, terms = measure_exactly(named, program)
+    return (
+        measured._replace(formula=units.polynomial(terms), gaps=found.gaps) if terms else measured
+    )
+
+
+def measure_exactly(
+    program: Program, given: Program | None = None
+) -> tuple[Measurement, Polynomial]:
+    """Return the FLOPs that are numbers, and if some depend on the inputs' sizes, the total.
+
+    The advice on `--size` is for the program that was `given`, if this is a copy.
+    """
     order, runs = _runs(program)
+    symbols = _symbols(output(op, 0) for op in terminals(program.functions[0].ops, "input"))
     missing = _Missing()
     amounts: Amounts = {}
     in_bodies: Amounts = {}
+    terms: Polynomial = Counter()
     per_run: dict[str, float] = {}  # of each function that is fully counted, with its own bodies
     for function in reversed(order):
-        once = _of_ops(function, program.source, missing)
+        counts = _of_ops(function, program.source, symbols, missing)
+        once = {op_id: flops for op_id, flops in counts.items() if isinstance(flops, int)}
         inside = _of_bodies(function, per_run)
         if len(once) == len(function.ops) and None not in inside.values():
             per_run[function.name] = sum(once.values()) + sum(filter(None, inside.values()))
         times = runs[function.name]
         if times is None:
-            missing.in_control_flow += sum(map(bool, once.values()))
+            missing.in_control_flow += sum(map(bool, counts.values()))
+        elif times:
+            for formula in (count for count in counts.values() if isinstance(count, Formula)):
+                missing.symbolic += 1
+                terms.update({_factors(atoms): n * times for atoms, n in formula.terms.items()})
         own = amounts[function.name] = {
             op_id: flops * (times or 0)
             for op_id, flops in once.items()
@@ -83,11 +120,18 @@ def _measure(program: Program, options: Options) -> Measurement | None:
                 own.pop(op_id, None)
             elif flops:
                 in_bodies.setdefault(function.name, {})[op_id] = flops * (times or 0)
-    return Measurement(amounts, gaps=missing.gaps(program), in_bodies=in_bodies)
+    measured = Measurement(amounts, gaps=missing.gaps(given or program), in_bodies=in_bodies)
+    if terms:
+        terms[()] += int(measured.sum())
+    return measured, terms
+
+
+def _factors(atoms: Iterable[Atom]) -> tuple[str, ...]:
+    return tuple(f"({atom.text})" if atom.kind == "//" else atom.text for atom in atoms)
 
 
 def _runs(program: Program) -> tuple[list[Function], dict[str, int | None]]:
-    """The functions with callers first, and how often each runs. None if that is not fixed."""
+    """Return the functions, callers first, and how often each runs: None if that is not fixed."""
     by_name = {function.name: function for function in program.functions}
     calls: dict[str, list[tuple[str, int | None]]] = {name: [] for name in by_name}
     for function in program.functions:
@@ -109,8 +153,10 @@ def _runs(program: Program) -> tuple[list[Function], dict[str, int | None]]:
     return [by_name[name] for name in order], runs
 
 
-def _of_ops(function: Function, source: str | None, missing: _Missing) -> dict[str, int]:
-    """The FLOPs of the ops themselves, in one run of their function."""
+def _of_ops(
+    function: Function, source: str | None, symbols: set[str], missing: _Missing
+) -> dict[str, Size]:
+    """Return the FLOPs of the ops themselves, in one run. A formula has only these symbols."""
     by_id = by_ids(function.ops)
     found = {}
     for op in function.ops:
@@ -119,7 +165,11 @@ def _of_ops(function: Function, source: str | None, missing: _Missing) -> dict[s
             continue
         try:
             rule = rule_of(op, source) if op.role == "op" and not op.bodies else None
-            found[op.id] = flops_by(rule, op, _operands(op, by_id)) if rule else 0
+            operands = _operands(op, by_id) if rule else []
+            flops = flops_by(rule, op, operands) if rule else 0
+            if isinstance(flops, Formula) and not _symbols([*operands, *op.outputs[:1]]) <= symbols:
+                raise UnknownSize  # the data decides it
+            found[op.id] = flops
         except UnknownSize:
             missing.without_sizes += 1
         except NoRule:
@@ -136,7 +186,7 @@ def _operands(op: Op, by_id: Mapping[str, Op]) -> list[Value | None]:
 
 
 def _of_bodies(function: Function, per_run: Mapping[str, float]) -> dict[str, float | None]:
-    """For each op that has bodies, what they cost in one run of it."""
+    """Return what the bodies of each op cost in one run of it."""
     found: dict[str, float | None] = {}
     for op in function.ops:
         if op.bodies:
@@ -145,13 +195,3 @@ def _of_bodies(function: Function, per_run: Mapping[str, float]) -> dict[str, fl
             total = sum((flops or 0) * (runs or 0) for flops, runs in parts)
             found[op.id] = total if is_known and total < 1e40 else None
     return found
-
-
-FLOPS = Metric(
-    measure=_measure,
-    paints=lambda options: options.color_by == "flops",
-    line=lambda flops: f"{units.count(flops)} FLOPs",
-    tick=units.count,
-    unknown="not counted",
-    is_count=True,
-)

@@ -2,39 +2,43 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
+from ...common import files
+from ...common.words import counted, quoted
 from ...dot.errors import warn
-from ..ir import files
 from ..ir.check import duration
 from ..ir.operators import family
 from ..ir.scopes import path_of
-from ..ir.spelling import counted, quoted
-from ..model import GraphError, Program
-from ..options import Heat
-from .metric import Amounts, Measurement, Pool
+from ..model import GraphError, Op, Program
+from .metric import Amounts, Measurement, ModuleHeat, OpKey
+from .table import METRICS
 
 _MOST_REPORTED = 10  # names in a warning
 _ROUNDING = 1.01  # how much the parts of a module may exceed its own number
+_LARGEST = 1e300  # more counts as infinite, as the span of two such numbers would be
 _KINDS = "an object of names and numbers, an ONNX Runtime profile or a torch.profiler trace"
 
-Place = tuple[str, str]  # a function, and the id of an op
-Path = tuple[str, ...]
+ModulePath = tuple[str, ...]
 
 
-def measure(program: Program, heat: Heat) -> dict[str, Measurement]:
-    """By metric: "seconds" for a profile, and "heat" for numbers, which have no unit."""
+def measure_heat(program: Program, heat: Any, heat_as: str) -> dict[str, Measurement]:
+    """Return one measurement, by its metric: a profile's times, or the user's own numbers."""
     if isinstance(heat, (Mapping, list)):
-        return _of_document(program, heat)
+        return _of_document(program, heat, heat_as)
     with files.opened(os.fsdecode(heat)) as content:
-        return _of_document(program, content.json() if content.is_json() else None)
+        return _of_document(program, content.json() if content.is_json() else None, heat_as)
 
 
-def _of_document(program: Program, document: Any) -> dict[str, Measurement]:
+def _of_document(program: Program, document: Any, heat_as: str) -> dict[str, Measurement]:
     records = document.get("traceEvents") if isinstance(document, Mapping) else document
     if isinstance(records, list) and program.functions:
+        if heat_as != "sum":
+            raise GraphError(f"--heat-as {heat_as} is for your own numbers, and this is a profile")
         from .profiles import onnxruntime, torch_trace  # on use, as few runs need them
 
         if onnxruntime.recognises(records):
@@ -43,108 +47,148 @@ def _of_document(program: Program, document: Any) -> dict[str, Measurement]:
             return {"seconds": torch_trace.measure(program, records)}
     if not isinstance(document, Mapping):
         raise GraphError(f"a heat file must be {_KINDS}, in JSON")
-    numbers = {name: duration(n, f"the heat of {quoted(name)}") for name, n in document.items()}
+    numbers = {name: _number(name, amount, heat_as) for name, amount in document.items()}
+    if heat_as == "max":
+        return {"max heat": _of_errors(program, numbers)}
     return {"heat": _of_numbers(program, numbers)}
 
 
-def _of_numbers(program: Program, numbers: Mapping[str, float]) -> Measurement:
-    """A name is an id, else an op's name, else the path of a module or its unique end."""
-    by_id: dict[str, list[Place]] = {}
-    by_name: dict[str, list[Place]] = {}
-    paths: dict[Place, Path] = {}
-    modules: dict[Path, list[Place]] = {}
-    products: set[Place] = set()
-    for function in program.functions:
-        for op in function.ops:
-            place = function.name, op.id
-            by_id.setdefault(op.id, []).append(place)
-            if op.name:
-                by_name.setdefault(op.name, []).append(place)
-            if family(op) == "linear":
-                products.add(place)
-            if op.role == "op":
-                path = paths[place] = path_of(op.scope)
-                for length in range(len(path) + 1):
-                    modules.setdefault(path[:length], []).append(place)
+def _number(name: object, amount: Any, heat_as: str) -> float:
+    place = f"the heat of {quoted(name)}"
+    if isinstance(amount, Real) and not isinstance(amount, int):  # also numpy's
+        if heat_as == "max":
+            return float(amount) * (1 if abs(float(amount)) < _LARGEST else math.inf)
+        if not 0 <= float(amount) < math.inf:
+            raise GraphError(f"{place} is {amount}, which only --heat-as max takes")
+    is_negative = heat_as == "max" and type(amount) is int and amount < 0
+    return -duration(-amount, place) if is_negative else duration(amount, place)
 
-    amounts: Amounts = {}
-    by_module: dict[Path, float] = {}
-    unmatched: list[str] = []
-    ambiguous: list[str] = []
-    ends: dict[int, dict[Path, Path | None]] = {}  # by their length
-    for name, amount in numbers.items():
-        path = path_of([str(name)])
-        places = by_id.get(name) or by_name.get(name) or []
-        if not places and path not in modules:
-            if len(path) not in ends:
-                ends[len(path)] = _unique_ends(modules, len(path))
-            path = ends[len(path)].get(path) or path
+
+class _Names:
+    """Finds what a key of the user's numbers stands for."""
+
+    def __init__(self, program: Program) -> None:
+        self.ops = {(f.name, op.id): op for f in program.functions for op in f.ops}
+        self.paths = {key: path_of(op.scope) for key, op in self.ops.items() if op.role == "op"}
+        self.by_id: dict[str, list[OpKey]] = {}
+        self.by_name: dict[str | None, list[OpKey]] = {}
+        self.by_value: dict[str | None, list[OpKey]] = {}
+        self.modules: dict[ModulePath, list[OpKey]] = {}  # the ops in each, at any depth
+        for key, op in self.ops.items():
+            self.by_id.setdefault(op.id, []).append(key)
+            self.by_name.setdefault(op.name or None, []).append(key)
+            for name in {value.name for value in op.outputs if value.name}:
+                self.by_value.setdefault(name, []).append(key)
+        for key, path in self.paths.items():
+            for length in range(len(path) + 1):
+                self.modules.setdefault(path[:length], []).append(key)
+        self.by_end: dict[ModulePath, list[ModulePath]] = {}
+        for path in self.modules:
+            for start in range(1, len(path)):
+                self.by_end.setdefault(path[start:], []).append(path)
+
+    def ops_named(self, name: str) -> list[OpKey]:
+        """Return the ops with this id, or else this name, or else a result of this name."""
+        found = [table.get(name, []) for table in (self.by_id, self.by_name, self.by_value)]
+        # An output has the name of the value that it marks, and a diff's old op that of its new.
+        preferred = [[key for key in keys if _computes(self.ops[key])] for keys in found]
+        keys = next(filter(None, preferred + found), [])
         # Bodies reuse the ids of the entry function, which is what gets timed.
-        places = [place for place in places if place[0] == places[0][0]]
-        if not places and len(modules.get(path, ())) == 1:
-            places = modules[path]
-        if len(places) == 1:
-            function_name, op_id = places[0]
-            table = amounts.setdefault(function_name, {})
+        return [key for key in keys if key[0] == keys[0][0]]
+
+    def module_named(self, name: str) -> ModulePath | None:
+        """Return the module with this path, or else the only one whose path ends so."""
+        path = path_of([str(name)])
+        found = [path] if path in self.modules else self.by_end.get(path, [])
+        return found[0] if len(found) == 1 else None
+
+    def report(self, unused: list[str]) -> None:
+        _report([name for name in unused if not self.ops_named(name)], "matched no op")
+        _report(list(filter(self.ops_named, unused)), "matched several ops, so went unused")
+
+
+def _computes(op: Op) -> bool:
+    return op.role != "output" and op.change != "removed"
+
+
+def _of_numbers(program: Program, numbers: Mapping[str, float]) -> Measurement:
+    """Give each number to the op or the module that its key names."""
+    names = _Names(program)
+    by_op: dict[OpKey, float] = {}
+    by_module: dict[ModulePath, float] = {}
+    unused: list[str] = []
+    for name, amount in numbers.items():
+        ops, module = names.ops_named(name), names.module_named(name)
+        if len(ops) == 1:
+            by_op[ops[0]] = by_op.get(ops[0], 0.0) + amount
+        elif module is None:
+            unused.append(name)
+        elif len(names.modules[module]) == 1:
             # A module of one op, and a module that holds only that one, tell the same time.
-            is_module = name not in by_id and name not in by_name
-            before = table.get(op_id, 0.0)
-            table[op_id] = max(before, amount) if is_module else before + amount
-        elif path in modules:
-            by_module[path] = by_module.get(path, 0.0) + amount
+            (only,) = names.modules[module]
+            by_op[only] = max(by_op.get(only, 0.0), amount)
         else:
-            (ambiguous if places else unmatched).append(name)
-    _report(unmatched, "matched no op")
-    _report(ambiguous, "matched several ops, so went unused")
-    unplaced = sum(numbers[name] for name in unmatched + ambiguous)
-    return Measurement(
-        amounts, unplaced, pools=_pools(by_module, modules, paths, products, amounts)
-    )
+            by_module[module] = by_module.get(module, 0.0) + amount
+    names.report(unused)
+    unplaced = sum(numbers[name] for name in unused)
+    return Measurement(_by_function(by_op), unplaced, modules=_remainders(by_module, by_op, names))
 
 
-def _unique_ends(paths: Collection[Path], length: int) -> dict[Path, Path | None]:
-    found: dict[Path, Path | None] = {}
-    for path in paths:
-        if len(path) > length:
-            found[path[-length:]] = None if path[-length:] in found else path
-    return found
+def _of_errors(program: Program, numbers: Mapping[str, float]) -> Measurement:
+    """Give each op its largest number. A module's is that of its result, so of its last op."""
+    names, largest = _Names(program), METRICS["max heat"].fold
+    by_op: dict[OpKey, list[float]] = {}
+    unused: list[str] = []
+    for name, amount in numbers.items():
+        ops, module = names.ops_named(name), names.module_named(name)
+        if len(ops) != 1 and module is not None:
+            ops = names.modules[module][-1:]
+        if len(ops) == 1:
+            by_op.setdefault(ops[0], []).append(amount)
+        else:
+            unused.append(name)
+    names.report(unused)
+    return Measurement(_by_function({key: largest(some) for key, some in by_op.items()}))
 
 
-def _pools(
-    by_module: Mapping[Path, float],
-    modules: Mapping[Path, list[Place]],
-    paths: Mapping[Place, Path],
-    products: Collection[Place],
-    amounts: Amounts,
-) -> list[Pool]:
-    """A module's number includes those inside it, so what it adds is only the rest."""
-    told = dict.fromkeys(by_module, 0.0)  # by the numbers inside each module
+def _by_function(by_op: Mapping[OpKey, float]) -> Amounts:
+    amounts: Amounts = {}
+    for (function, op_id), amount in by_op.items():
+        amounts.setdefault(function, {})[op_id] = amount
+    return amounts
 
-    def innermost(path: Path) -> Path | None:
+
+def _remainders(
+    by_module: Mapping[ModulePath, float], by_op: Mapping[OpKey, float], names: _Names
+) -> list[ModuleHeat]:
+    """Return what each module's number adds to the numbers inside it, which it includes."""
+    inside = dict.fromkeys(by_module, 0.0)
+    untimed: dict[ModulePath, list[OpKey]] = {path: [] for path in by_module}
+
+    def innermost(path: ModulePath) -> ModulePath | None:
         return next((path[:n] for n in range(len(path), -1, -1) if path[:n] in by_module), None)
 
-    untimed: dict[Path, list[Place]] = {path: [] for path in by_module}
-    for (function, op_id), path in paths.items():
+    for key, path in names.paths.items():
         if (module := innermost(path)) is not None:
-            if op_id in amounts.get(function, {}):
-                told[module] += amounts[function][op_id]
+            if key in by_op:
+                inside[module] += by_op[key]
             else:
-                untimed[module].append((function, op_id))
-    pools = []
+                untimed[module].append(key)
+    remainders = []
     too_small = []
     for path in sorted(by_module, key=len, reverse=True):
         if path and (outer := innermost(path[:-1])) is not None:
-            told[outer] += max(by_module[path], told[path])
-        if told[path] > by_module[path] * _ROUNDING:
+            inside[outer] += max(by_module[path], inside[path])
+        if inside[path] > by_module[path] * _ROUNDING:
             too_small.append(".".join(path))
-        rest = max(0.0, by_module[path] - told[path])
-        ops = untimed[path] or modules[path]
+        rest = max(0.0, by_module[path] - inside[path])
+        ops = untimed[path] or names.modules[path]
         # Folding may move a module's glue out of its box, but not its products.
-        host = next((place for place in reversed(ops) if place in products), ops[-1])
+        main = next((key for key in reversed(ops) if family(names.ops[key]) == "linear"), ops[-1])
         if rest or untimed[path]:
-            pools.append(Pool(path, rest, untimed[path] or [host], host))
+            remainders.append(ModuleHeat(path, rest, untimed[path] or [main], main))
     _report(too_small, "had less than the sum of the numbers inside, so went unused")
-    return pools
+    return remainders
 
 
 def _report(names: list[str], fault: str) -> None:

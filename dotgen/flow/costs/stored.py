@@ -10,7 +10,7 @@ from ..ir.graph import all_ops, members
 from ..model import GraphError, Program
 from .metric import Amounts, Measurement
 
-NOTE = "costs"  # of the program
+NOTE, SIZE_NOTE = "costs", "ops"  # of the program
 
 
 def is_view(program: Program) -> bool:
@@ -19,14 +19,18 @@ def is_view(program: Program) -> bool:
 
 
 def as_note(view: Program, measured: Measurement) -> dict[str, Any]:
-    """What concerns the ops of the view. One that is not listed has 0, and null is unknown."""
+    """Return the amounts of the view's ops. One that is not listed has 0, and null is unknown."""
     listed: dict[str, dict[str, float | None]] = {}
     for function in view.functions:
         own = measured.amounts.get(function.name, {})
         ids = (op_id for op in function.ops for op_id in members(op))
         listed[function.name] = {op_id: own.get(op_id) for op_id in ids if own.get(op_id) != 0}
     note = {"total": measured.total, "ops": listed}
-    extras = {"gaps": list(measured.gaps), "in_bodies": measured.in_bodies}
+    extras = {
+        "gaps": list(measured.gaps),
+        "in_bodies": measured.in_bodies,
+        "formula": measured.formula,
+    }
     return {**note, **{key: extra for key, extra in extras.items() if extra}}
 
 
@@ -57,6 +61,7 @@ def _measurement(view: Program, metric: str) -> Measurement | None:
         gaps=[expect(gap, str, place) for gap in expect(note.get("gaps", []), list, place)],
         in_bodies={function: _known(own, place) for function, own in bodies.items()},
         total=_count(note.get("total"), place),
+        formula=expect(note.get("formula", ""), str, place),
     )
 
 

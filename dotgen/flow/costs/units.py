@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 
 _STEP = 1000
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _ROUNDS_UP = 999.5  # to the next unit
 
 
@@ -19,15 +21,31 @@ def _scaled(amount: float, units: Sequence[str]) -> str:
 
 
 def count(amount: float) -> str:
-    """`22.6M`"""
+    """Return a count such as `22.6M`."""
     return _scaled(round(amount), ("", "k", "M", "G", "T", "P", "E"))
 
 
 def size(amount: float) -> str:
-    """`90.3 MB`"""
+    """Return a number of bytes, such as `90.3 MB`."""
     return _scaled(round(amount), (" B", " kB", " MB", " GB", " TB"))
 
 
 def duration(seconds: float) -> str:
-    """`1.25ms`"""
+    """Return a time such as `1.25ms`."""
     return _scaled(round(seconds * 1e6, 2), ("µs", "ms", "s"))
+
+
+def polynomial(terms: Mapping[tuple[str, ...], int]) -> str:
+    """Return a sum of sorted products, such as `21.2M·batch·seq + 9.22k·batch·seq²`."""
+    text = ""
+    for factors in sorted(filter(terms.get, terms), key=lambda f: (terms[f] < 0, not f, len(f), f)):
+        powers = ((name, len(list(equal))) for name, equal in itertools.groupby(factors))
+        words = [name + str(power).translate(_RAISED) * (power > 1) for name, power in powers]
+        sign = " − " if terms[factors] < 0 else " + "
+        text += sign + "·".join([count(abs(terms[factors])), *words])
+    return text.removeprefix(" + ").strip()
+
+
+def number(digits: int, amount: float) -> str:
+    """Return a number that has no unit."""
+    return f"{amount:.{digits}g}".replace("nan", "NaN")

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..ir.graph import all_ops, by_ids, constant_ids
-from ..ir.operators import Trait, has
-from ..ir.operators_flops import is_parameter, packed_weights, takes_quantised_bias
-from ..ir.operators_products import UnknownSize, fixed
-from ..ir.spelling import counted
-from ..model import Function, Op, Program, Value
-from . import units
-from .metric import Amounts, Measurement, Metric
+from ...common.words import counted
+from ..ir.graph import all_ops, output
+from ..ir.operators import Trait, has, look_up
+from ..ir.operators.flops import is_parameter
+from ..ir.operators.products import UnknownSize, fixed
+from ..ir.scopes import GROUP, path_of
+from ..ir.weights import HELD, MAYBE_TIED, NOT_LEARNED, TIED, is_scale
+from ..model import Op, Program, Value
+from .metric import Amounts, Measurement, OpKey, Owned
+from .stored import is_view
+from .uses import Use, Uses
 
 _BITS = re.compile(r"(?:b?f|[iuc]|qu?int|Quantized[A-Za-z]*)([0-9]{1,3})")
 _FLOAT_OR_QUANTISED = re.compile(r"b?f[0-9]|c[0-9]|[iu](2|4|8|16)$|qu?int|Quantized")
@@ -22,128 +26,157 @@ _MOST_ELEMENTS = 10**30  # of one tensor. More is nonsense, and could overflow a
 
 
 class Weight(NamedTuple):
-    """None where the source does not tell."""
+    """One learned tensor. Its amounts are None where the source does not tell them."""
 
-    user: tuple[str, str]  # the function and id of the op that it counts at
+    use: Use  # where it counts. One that nothing uses is its own user
     params: int | None
     bytes: int | None
+    owner: tuple[OpKey, tuple[str, ...]] | None = None  # its constant and module, if not its user's
+    lack: str = "of unknown size"  # why it has no amounts
 
 
 def _weights(program: Program) -> list[Weight] | None:
-    """None if the source does not tell its weights from its inputs."""
+    """Return the weights, or None if the source does not tell its weights from its inputs."""
     is_marked = (program.source or "").startswith("torch") or (
         program.source is None and any(map(is_parameter, all_ops(program)))
     )
-    found: dict[object, Weight] = {}
+    if is_marked:
+        return list(_parameters(program).values()) or None
+    found = [*_stored_tensors(program), *_held_by_modules(program).values()]
+    return None if program.source == "mlir" and not found else found  # they may be its arguments
+
+
+def _parameters(program: Program) -> dict[str, Weight]:
+    """Return torch's parameters by name. One that is tied has several, and so several owners."""
+    uses, entry = Uses(program), program.functions[0].name
+    namesakes: dict[str, list[tuple[str, Op]]] = {}
     for function in program.functions:
-        for constant, user, slot in _first_uses(function):
-            place = function.name, user.id
-            for index, value in enumerate(constant.outputs):
-                if is_marked and is_parameter(constant):
-                    name = str(constant.notes.get("tied to") or constant.name or constant.id)
-                    found.setdefault(name, _weight(value, place))
-                elif not is_marked and _is_weight(value, user, program.source):
-                    weight = _weight(value, place, packed_weights(user, slot))
-                    found[function.name, constant.id, index] = weight
+        for op in filter(is_parameter, function.ops):
+            name = str(op.notes.get(TIED) or op.name or op.id)
+            namesakes.setdefault(name, []).append((function.name, op))
+    # Some tracers make up flat names, which tell no owner.
+    has_paths = any("." in name for name in namesakes)
+    found = {}
+    for name, constants in namesakes.items():
+        home, first = constants[0]
+        used = sorted((use for c in constants for use in uses.of(*c)), key=lambda use: use.order)
+        is_named = home == entry and first.name and (has_paths or first.kind == "placeholder")
+        owners = [
+            path_of([op.name or ""])[:-1]
+            for _, op in constants
+            if is_named and GROUP not in op.notes
+        ]
+        by_module = {path_of(use.op.scope): use for use in reversed(used)}
+        at_home = [by_module[path] for path in owners if path in by_module]
+        use = [*at_home, *used, Use((), home, first, 0)][0]
+        weight = _weight(output(first, 0), use)
+        if MAYBE_TIED in first.notes:
+            weight = Weight(use, None, None, lack="that may be tied, which this file does not tell")
+        elif not at_home and (owners or not used):
+            weight = weight._replace(owner=((home, first.id), owners[0] if owners else ()))
+        found[name] = weight
+    return {**_held_by_modules(program), **found}
+
+
+def _stored_tensors(program: Program) -> Iterator[Weight]:
+    """Yield the constants that look like weights. Scales take storage, but are no parameters."""
+    uses = Uses(program)
+    for function in program.functions:
+        for constant in (
+            op for op in function.ops if op.role == "constant" and op.type != "Buffer"
+        ):
+            used = uses.of(function.name, constant) or [Use((), function.name, constant, 0)]
+            used = [use for use in used if _operand_name(use) not in NOT_LEARNED]
+            learned = [use for use in used if use.op is constant or not is_scale(use.op, use.slot)]
+            for value in constant.outputs if used else ():
+                use = (learned or used)[0]
+                if _is_weight(value, use, program.source):
+                    weight = _weight(value, use)
+                    owner = (use.key, ()) if use.op is constant else None
+                    yield weight._replace(params=weight.params if learned else 0, owner=owner)
+
+
+def _operand_name(use: Use) -> str:
+    return "".join(use.op.input_names[use.slot : use.slot + 1])
+
+
+def _held_by_modules(program: Program) -> dict[str, Weight]:
+    """Return the parameters of torch modules that are called whole: `name: [dtype, *shape]`."""
+    found: dict[str, Weight] = {}
+    for function in program.functions:
         for op in (op for op in function.ops if op.kind == "call_module"):
-            for name, value in _held_by_module(op):
-                found.setdefault(name, _weight(value, (function.name, op.id)))
-    return list(found.values()) if found or not is_marked else None
+            held = op.notes.get(HELD)
+            for name, facts in held.items() if isinstance(held, dict) else ():
+                value = (
+                    Value(str(facts[0]), facts[1:]) if facts and type(facts) is list else Value()
+                )
+                found.setdefault(name, _weight(value, Use((), function.name, op, 0)))
+    return found
 
 
-def _first_uses(function: Function) -> Iterator[tuple[Op, Op, int]]:
-    """Each constant, with its user and slot. One that nothing uses is its own user.
-
-    An op that only copies a constant is drawn inside its user, so it is looked through.
-    """
-    by_id, waiting = by_ids(function.ops), constant_ids(function.ops)
-    for user in [op for op in function.ops if op.id not in waiting]:
-        for slot, ref in enumerate(user.inputs):
-            if ref and ref[0] in waiting and not _only_inspects(user):
-                stack = [ref[0]]
-                while stack:
-                    op = by_id[stack.pop()]
-                    if op.id in waiting:
-                        waiting.remove(op.id)
-                        stack += [source[0] for source in op.inputs if source]
-                        if op.role == "constant":
-                            yield op, user, slot
-    yield from ((op, op, 0) for op in function.ops if op.id in waiting and op.role == "constant")
-
-
-def _only_inspects(op: Op) -> bool:
-    return has(op, Trait.READS_ONLY_SHAPE) or has(op, Trait.ASSERTS_METADATA)
-
-
-def _held_by_module(op: Op) -> Iterator[tuple[str, Value]]:
-    """A torch module that is called as a whole notes its parameters as `name: [dtype, *shape]`."""
-    held = op.notes.get("parameters")
-    for name, facts in held.items() if isinstance(held, dict) else ():
-        yield name, Value(str(facts[0]), facts[1:]) if facts and type(facts) is list else Value()
-
-
-def _is_weight(value: Value, user: Op, source: str | None) -> bool:
+def _is_weight(value: Value, use: Use, source: str | None) -> bool:
     scalar = (1,) if source == "megengine" else ()
     if value.shape == scalar or value.scratch:
         return False
+    if source == "mlir" and _is_scalar_or_filled(value):
+        return False
     if value.dtype is None:  # as in a MegEngine graph that has not run
         return value.data is None or (value.shape is not None and not _are_integers(value.data))
-    is_bias = value.dtype == "i32" and takes_quantised_bias(user)
+    is_bias = value.dtype == "i32" and (use.is_dequantised or has(use.op, Trait.QUANTISED_BIAS))
     return is_bias or bool(_FLOAT_OR_QUANTISED.match(value.dtype))
+
+
+def _is_scalar_or_filled(value: Value) -> bool:
+    """Return whether one number is all of it. A vector of zeros or ones may be a bias or scale."""
+    is_vector = len(value.shape or ()) == 1 and value.shape != (1,)
+    return not (value.data is None or isinstance(value.data, list) or is_vector)
 
 
 def _are_integers(data: object) -> bool:
     return isinstance(data, list) and any(data) and all(type(item) is int for item in data)
 
 
-def _weight(value: Value, user: tuple[str, str], packed: int | None = None) -> Weight:
+def _weight(value: Value, use: Use) -> Weight:
+    packed = look_up(use.op.type).packed if value.dtype == "u8" else None
     try:
         elements = math.prod(fixed(value.shape))
+        params = packed(use.op, use.slot, elements) if packed else elements
     except UnknownSize:
-        return Weight(user, None, None)
-    if max(elements, packed or 0) > _MOST_ELEMENTS:
-        return Weight(user, None, None)
+        return Weight(use, None, None)
+    if max(elements, params) > _MOST_ELEMENTS:
+        return Weight(use, None, None)
     bits = _BITS.match(value.dtype or "")
     is_dense = bits and not value.notes.get("sparse")
     storage = (elements * int(bits[1]) + 7) // 8 if bits and is_dense else None
-    return Weight(user, packed if packed and packed > 0 else elements, storage)
+    return Weight(use, params, storage)
 
 
-def measure(program: Program) -> dict[str, Measurement]:
-    """Both metrics, from one search for the weights."""
-    weights = _weights(program)
+def measure_params(program: Program) -> Measurement | None:
+    return _summed(program, lambda weight: weight.params)
+
+
+def measure_bytes(program: Program) -> Measurement | None:
+    return _summed(program, lambda weight: weight.bytes)
+
+
+def _summed(program: Program, amount_of: Callable[[Weight], int | None]) -> Measurement | None:
+    weights = None if is_view(program) else _weights(program)  # a view may have lost some
     if weights is None:
-        return {}
-    return {
-        "params": _summed(program, [(weight.user, weight.params) for weight in weights]),
-        "bytes": _summed(program, [(weight.user, weight.bytes) for weight in weights]),
-    }
-
-
-def _summed(program: Program, parts: list[tuple[tuple[str, str], int | None]]) -> Measurement:
+        return None
     amounts: Amounts = {f.name: {op.id: 0 for op in f.ops} for f in program.functions}
-    for (function, op_id), amount in parts:
-        amounts[function][op_id] += amount or 0
-    lacking = [user for user, amount in parts if amount is None]
-    for function, op_id in lacking:
-        amounts[function].pop(op_id, None)
-    gaps = [f"{counted(len(lacking), 'weight')} of unknown size"] if lacking else []
-    return Measurement(amounts, gaps=gaps)
-
-
-PARAMS = Metric(
-    measure=None,
-    paints=lambda options: options.color_by == "params",
-    line=lambda params: f"{units.count(params)} params",
-    tick=units.count,
-    unknown="not counted",
-    is_count=True,
-)
-BYTES = Metric(
-    measure=None,
-    paints=lambda options: False,
-    line=lambda size: f"{units.size(size)} of weights",
-    tick=units.size,
-    unknown="not counted",
-    is_count=True,
-)
+    in_bodies: Amounts = {}
+    owned = []
+    for weight in weights:
+        amount, use = amount_of(weight) or 0, weight.use
+        amounts[use.function][use.op.id] += amount
+        for function, op_id in use.callers:
+            inside = in_bodies.setdefault(function, {})
+            inside[op_id] = inside.get(op_id, 0) + amount
+        if weight.owner and amount:
+            owned.append(Owned(*weight.owner, use.key, amount))
+    lacking = [weight for weight in weights if amount_of(weight) is None]
+    for weight in lacking:
+        amounts[weight.use.function].pop(weight.use.op.id, None)
+    lacks = Counter(weight.lack for weight in lacking)
+    gaps = [f"{counted(count, 'weight')} {lack}" for lack, count in lacks.items()]
+    return Measurement(amounts, gaps=gaps, in_bodies=in_bodies, owned=owned)

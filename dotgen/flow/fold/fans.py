@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..ir.findings import annotated, findings
-from ..ir.graph import producers, users_of
+from ..ir.graph import positions, producers, users_of
 from ..model import Op
 
 _MOST_EDGES = 3  # boxes that it is joined to
@@ -11,13 +11,13 @@ _MANY_RESULTS = 8  # of one output op
 
 
 def without_fans(ops: list[Op]) -> list[Op]:
-    """Each keeps the edge to its first user, or from its last source."""
+    """Leave each such box only the edge to its first user, or from its last source."""
     users = {op_id: list(dict.fromkeys(found)) for op_id, found in users_of(ops).items()}
-    places = {op.id: at for at, op in enumerate(ops)}
+    position = positions(ops)
     dropped: dict[str, set[str]] = {}  # for each op, the sources whose edges it loses
     feeds: dict[str, list[str]] = {}
     for op in ops:
-        sources = sorted(set(producers(op)), key=places.__getitem__)
+        sources = sorted(set(producers(op)), key=position.__getitem__)
         if op.role == "input" and op.contents and len(users[op.id]) > _MOST_EDGES:
             for user in users[op.id][1:]:
                 dropped.setdefault(user, set()).add(op.id)
@@ -28,7 +28,7 @@ def without_fans(ops: list[Op]) -> list[Op]:
     result = []
     for op in ops:
         if op.id in dropped:
-            op = _without_edges(op, sorted(dropped[op.id], key=places.__getitem__))
+            op = _without_edges(op, sorted(dropped[op.id], key=position.__getitem__))
         result.append(annotated(op, feeds=feeds[op.id]) if op.id in feeds else op)
     return result
 

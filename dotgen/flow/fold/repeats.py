@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from ..ir.equality import signature, value_key
-from ..ir.graph import output, positions, producers
-from ..ir.scopes import name_range, scope_name
-from ..model import Op, Value
-from .tree import Node
+from ..ir.graph import output, positions
+from ..ir.scopes import GROUP, name_range, scope_name
+from ..ir.weights import weight_ids
+from ..model import Op
+from .tree import Span
 
 _LEAST_SAVED = 8  # ops
 _FEWEST_PARALLEL = 4  # q, k and v are alike, but a reader wants to see all three
@@ -19,15 +19,15 @@ _PERIODS_TRIED = 4  # for each item: the distances to this many later items like
 _EFFORT = 24  # comparisons for each op, after which a hostile graph gets no more repeats
 
 Source = tuple[int, int]  # the producer's position, and which of its outputs
+Slot = tuple[int, int]  # the op's offset in an instance, and which of its inputs
 
 
 class Wiring:
     """The ops of a tree by position, followed by the inputs and outputs outside it."""
 
-    def __init__(
-        self, ops: list[Op], fingerprints: Mapping[str, Hashable], weights: set[str]
-    ) -> None:
-        self.ops, self.weights = ops, weights
+    def __init__(self, ops: list[Op], functions: Mapping[str, Hashable]) -> None:
+        self.ops = ops
+        self.weights = weights = weight_ids(ops)
         position = positions(ops)
         self.sources: list[list[Source | None]] = [
             [ref and (position[ref[0]], ref[1]) for ref in op.inputs] for op in ops
@@ -50,43 +50,29 @@ class Wiring:
                 changes[last + 1] -= 1
         self.width = list(itertools.accumulate(changes))  # the values alive just before each op
         numbers: dict[Hashable, int] = {}
-        signatures = (signature(op, fingerprints, weights) for op in _without_stated_types(ops))
+        signatures = (signature(op, functions, weights) for op in ops)
         self.keys = [numbers.setdefault(key, len(numbers)) for key in signatures]
 
 
-def _without_stated_types(ops: list[Op]) -> list[Op]:
-    """A file may state only the types of its outputs, which would set the last layer apart."""
-    results = {producer for op in ops if op.role == "output" for producer in producers(op)}
-    untyped = {op.id: op for op in ops if op.role == "op" and output(op, 0).shape is None}
+def span_keys(root: Span, op_keys: Sequence[Hashable], by_name: bool = True) -> dict[Span, int]:
+    """Number the spans, so that those with the same ops in the same modules are equal.
 
-    def unstated(op: Op) -> Op:
-        like = output(untyped[next(p for p in producers(op) if p in untyped)], 0)
-        return replace(op, outputs=[Value(like.dtype and value.dtype) for value in op.outputs])
-
-    return [
-        unstated(op)
-        if op.id in results and op.role == "op" and not untyped.keys().isdisjoint(producers(op))
-        else op
-        for op in ops
-    ]
-
-
-def node_keys(root: Node, op_keys: Sequence[Hashable]) -> dict[Node, int]:
-    """Number the nodes, so that those with the same ops in the same modules are equal."""
+    The names of the user's groups are arbitrary, so those are not compared `by_name`.
+    """
     numbers: dict[Hashable, int] = {}
-    keys: dict[Node, int] = {}
-    for node in reversed(list(root.groups())):
-        for child in node.children:
+    keys: dict[Span, int] = {}
+    for span in reversed(list(root.groups())):
+        for child in span.children:
             if child.kind == "op":
                 keys[child] = numbers.setdefault((op_keys[child.start],), len(numbers))
-        name = re.sub(r"\d+", "", node.scope[-1]) if node.kind == "module" and node.scope else ""
-        inside = tuple([keys[child] for child in node.children])
-        keys[node] = numbers.setdefault((name, node.type, inside), len(numbers))
+        name = re.sub(r"\d+", "", span.scope[-1]) if span.kind == "module" and span.scope else ""
+        inside = tuple([keys[child] for child in span.children])
+        keys[span] = numbers.setdefault((by_name and name, span.type, inside), len(numbers))
     return keys
 
 
-def periodic(items: list[Node], keys: Mapping[Node, int]) -> list[tuple[int, int, int]]:
-    """Stretches of items that repeat, as (start, stop, period), the most ops saved first."""
+def periodic(items: list[Span], keys: Mapping[Span, int]) -> list[tuple[int, int, int]]:
+    """Return the stretches that repeat, as (start, stop, period), the most ops saved first."""
     sequence = [keys[item] for item in items]
     later = [len(items)] * (len(items) + 1)  # where each item's key next occurs
     seen: dict[int, int] = {}
@@ -119,10 +105,10 @@ def periodic(items: list[Node], keys: Mapping[Node, int]) -> list[tuple[int, int
     return sorted((s for s in found if saved(s) >= _LEAST_SAVED), key=saved, reverse=True)
 
 
-def free_units(
-    items: list[Node], stretch: tuple[int, int, int], taken: list[bool], wiring: Wiring
+def instance_bounds(
+    items: list[Span], stretch: tuple[int, int, int], taken: list[bool], wiring: Wiring
 ) -> Iterator[list[int]]:
-    """Cut each untaken part of a stretch into units, where the fewest values cross."""
+    """Cut each untaken part of a stretch into instances, where the fewest values cross."""
     start, stop, period = stretch
     for is_taken, run in itertools.groupby(range(start, stop), taken.__getitem__):
         free = list(run)
@@ -133,73 +119,71 @@ def free_units(
             yield list(range(first, first + count * period + 1, period))
 
 
-def replace_spans(items: list[Node], spans: dict[int, tuple[int, Node]]) -> list[Node]:
+def grouped(items: list[Span], groups: dict[int, tuple[int, Span]]) -> list[Span]:
+    """Put each group in place of its items. `groups` maps where they start to where they stop."""
     result, at = [], 0
     while at < len(items):
-        at, node = spans.get(at, (at + 1, items[at]))
-        result.append(node)
+        at, span = groups.get(at, (at + 1, items[at]))
+        result.append(span)
     return result
 
 
-def find_repeats(root: Node, wiring: Wiring) -> None:
-    """Put a repeat in place of each run of equal units, at every level of the tree."""
-    keys = node_keys(root, wiring.keys)
-    for node in root.walk():
-        items = node.children
+def find_repeats(root: Span, wiring: Wiring) -> None:
+    """Put a repeat in place of each run of equal instances, at every level of the tree."""
+    keys = span_keys(root, wiring.keys, not any(GROUP in op.notes for op in wiring.ops))
+    for span in root.walk():
+        items = span.children
         taken = [False] * len(items)
-        spans: dict[int, tuple[int, Node]] = {}
-        effort = _EFFORT * node.size
+        groups: dict[int, tuple[int, Span]] = {}
+        effort = _EFFORT * span.size
         for stretch in periodic(items, keys) if len(items) > 1 else ():
-            for bounds in free_units(items, stretch, taken, wiring) if effort > 0 else ():
+            for bounds in instance_bounds(items, stretch, taken, wiring) if effort > 0 else ():
                 size = items[bounds[1]].start - items[bounds[0]].start
                 at = 0
                 while at < len(bounds) - 2 and effort > 0:
                     begin, end = bounds[at], bounds[at + 1]
                     count, carried = _verify(wiring, items[begin].start, size, len(bounds) - 1 - at)
                     effort -= (count + 1) * size
-                    if (count - 1) * size < _LEAST_SAVED or (
-                        not carried and count < _FEWEST_PARALLEL
-                    ):
+                    is_few = not carried and count < _FEWEST_PARALLEL
+                    if is_few or (count - 1) * size < _LEAST_SAVED:
                         at += 1
                         continue
                     stop = bounds[at + count]
-                    repeat = _repeat(items[begin:end], items[bounds[at + count - 1] : stop], node)
+                    repeat = _repeat(items[begin:end], items[bounds[at + count - 1] : stop], span)
                     repeat.count, repeat.carried = count, carried
-                    spans[begin] = (stop, repeat)
+                    groups[begin] = (stop, repeat)
                     taken[begin:stop] = [True] * (stop - begin)
                     at += count
-        node.children = replace_spans(items, spans)
+        span.children = grouped(items, groups)
 
 
-def _repeat(first: list[Node], last: list[Node], parent: Node) -> Node:
+def _repeat(first: list[Span], last: list[Span], parent: Span) -> Span:
     start = first[0].start
-    unit = first[0]
+    instance = first[0]
     if len(first) > 1:
-        unit = Node("stretch", start, first[-1].stop, first, parent.scope)
+        instance = Span("stretch", start, first[-1].stop, first, parent.scope)
     firsts, lasts = ([scope_name(n.scope) for n in u if n.kind == "module"] for u in (first, last))
     title = name_range(firsts[0], lasts[-1]) if firsts else ""
-    return Node("repeat", start, last[-1].stop, [unit], parent.scope, title=title)
+    return Span("repeat", start, last[-1].stop, [instance], parent.scope, title=title)
 
 
-def _verify(
-    wiring: Wiring, start: int, size: int, most: int
-) -> tuple[int, dict[tuple[int, int], Source]]:
-    """Count the units from `start`, already known to hold equal ops, that are wired alike.
+def _verify(wiring: Wiring, start: int, size: int, most: int) -> tuple[int, dict[Slot, Source]]:
+    """Count the instances from `start`, already known to hold equal ops, that are wired alike.
 
-    Also returns the slots, as (offset, slot), that take a result of the previous unit, and which.
+    Also returns the slots that take a result of the previous instance, and which.
     """
     pattern = None
     count = 1
     while count < most:
-        links = _links(wiring, start, start + count * size, size)
-        if links is None or (pattern is not None and links != pattern):
+        feeds = _feeds(wiring, start, range(start + count * size, start + (count + 1) * size))
+        if feeds is None or (pattern is not None and feeds != pattern):
             break
-        pattern = links
+        pattern = feeds
         count += 1
 
-    # What a unit hands to the world, every unit must. Only the last may hand on more.
-    def exports(unit: int) -> set[Source]:
-        first = start + unit * size
+    # What one instance hands to the world, all must. Only the last may hand on more.
+    def exports(number: int) -> set[Source]:
+        first = start + number * size
         return {
             (at - first, index)
             for at in range(first, first + size)
@@ -208,47 +192,51 @@ def _verify(
         }
 
     expected = exports(0)
-    for unit in range(1, count):
-        found = exports(unit)
+    for number in range(1, count):
+        found = exports(number)
         if found != expected:
-            count = unit + 1 if found > expected else unit
+            count = number + 1 if found > expected else number
             break
-    carried = {slot: link for slot, link in (pattern or {}).items() if isinstance(link, tuple)}
-    return count, carried
+    return count, {slot: feed for slot, feed in (pattern or {}).items() if isinstance(feed, tuple)}
 
 
-def _links(
-    wiring: Wiring, run: int, start: int, size: int
-) -> dict[tuple[int, int], Hashable] | None:
-    """Compare a unit with the one before, and say how each slot that leaves it is fed."""
-    links: dict[tuple[int, int], Hashable] = {}
-    replaced: dict[Source, Source] = {}
-    for at in range(start, start + size):
-        for slot, (old, new) in enumerate(zip(wiring.sources[at - size], wiring.sources[at])):
+def _feeds(wiring: Wiring, first: int, current: range) -> dict[Slot, Source | str] | None:
+    """Return what feeds an instance from outside, or None if the one before is wired otherwise.
+
+    A slot takes a result of the instance before, a value "shared" with it, or a value of its "own"
+    such as a layer's cache. The repeat begins at `first`.
+    """
+    size = len(current)
+    previous = range(current.start - size, current.start)
+    feeds: dict[Slot, Source | str] = {}
+    counterparts: dict[Source, Source] = {}
+    for offset, (before, now) in enumerate(zip(previous, current)):
+        for slot, (old, new) in enumerate(zip(wiring.sources[before], wiring.sources[now])):
             if old is None or new is None:
                 continue
-            inside = start <= new[0] < start + size
-            if inside or start - size <= old[0] < start:
-                if not inside or (old[0] + size, old[1]) != new:
+            if old[0] in previous or new[0] in current:  # an inner edge, which both must have
+                if new != (old[0] + size, old[1]):
                     return None
             elif old == new:
-                links[at - start, slot] = "shared"
-            elif replaced.setdefault(new, old) != old:
-                return None
-            elif start - size <= new[0] < start:
-                links[at - start, slot] = (new[0] - start + size, new[1])
-            elif run <= new[0] < start or not _alike(wiring, old, new):
-                return None
-            elif _only_for(wiring, old, start - size, size) and _only_for(wiring, new, start, size):
-                links[at - start, slot] = "own"
+                feeds[offset, slot] = "shared"
+            elif counterparts.setdefault(new, old) != old:
+                return None  # one value here, where the instance before takes two
+            elif new[0] in previous:
+                feeds[offset, slot] = (new[0] - previous.start, new[1])
+            elif first <= new[0] < previous.start:
+                return None  # a skip from further up the repeat
+            elif _is_own(wiring, old, previous) and _is_own(wiring, new, current):
+                if not _alike(wiring, old, new):
+                    return None
+                feeds[offset, slot] = "own"
             else:
-                return None
-    return links
+                return None  # as where layers take turns at two masks
+    return feeds
 
 
-def _only_for(wiring: Wiring, source: Source, start: int, size: int) -> bool:
-    """Each layer may have a cache of its own. Layers that take turns at two masks differ."""
-    return start <= wiring.first_use[source] and wiring.last_inner_use[source] < start + size
+def _is_own(wiring: Wiring, source: Source, instance: range) -> bool:
+    """Return whether only this instance computes with the value."""
+    return wiring.first_use[source] in instance and wiring.last_inner_use[source] in instance
 
 
 def _alike(wiring: Wiring, old: Source, new: Source) -> bool:

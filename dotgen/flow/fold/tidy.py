@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
+from ...common.reach import reach
 from ..ir.graph import by_ids, components, output, producers, users_of
 from ..ir.operators import Trait, family, has
 from ..ir.scopes import (
-    beside_their_users,
     common_prefix,
     common_scope,
     in_scope,
-    infer_scopes,
     is_inside,
+    scope_name,
+    scope_sizes,
 )
+from ..ir.weights import is_lookup, weight_slots
 from ..model import Op, Ref
-from .tree import UNUSED
-
-_ROW = 3  # ops of one type
 
 
 def without_tokens(ops: list[Op]) -> list[Op]:
@@ -33,15 +31,13 @@ def without_tokens(ops: list[Op]) -> list[Op]:
     ]
 
 
-def skip_idle_ops(ops: list[Op]) -> list[Op]:
-    """Where a module hands back its input untouched, let outsiders read the original.
+def bypass_no_ops(ops: list[Op]) -> list[Op]:
+    """Let the users of a no-op that lie outside its module read the no-op's input.
 
-    torch.export takes a residual from the idle cast inside the norm. Folded as it is, that would
-    draw the residual leaving the norm, which is another architecture. Where the types are not
-    known, the cast may do something, so it is taken out of the module instead.
+    torch.export takes a residual from a cast inside the norm that changes nothing. Folded as it is,
+    that would draw the residual leaving the norm, which is another architecture.
     """
     by_id = by_ids(ops)
-    users = users_of(ops)
     originals: dict[str, Ref] = {}
     result = []
     for op in ops:
@@ -57,86 +53,97 @@ def skip_idle_ops(ops: list[Op]) -> list[Op]:
             facts = [(v.dtype, v.shape, v.notes.get("device")) for v in (before, after)]
             if after.dtype and after.shape is not None and facts[0] == facts[1]:
                 originals[op.id] = originals.get(first[0], first)
-            elif not is_inside(by_id[first[0]], op.scope):
-                outside = [by_id[u] for u in users[op.id] if not is_inside(by_id[u], op.scope)]
-                if 0 < len(outside) < len(users[op.id]):
-                    op = in_scope(op, common_prefix(op.scope, outside[0].scope), op)
         result.append(op)
     return result
 
 
-def with_likely_scopes(ops: list[Op]) -> list[Op]:
-    """Infer scopes, and let the first and last of a row of fused ops follow the others.
+def auxiliary_ids(ops: list[Op], shared: Collection[str]) -> set[str]:
+    """Return the ops that no product, embedding or `shared` tensor feeds data to.
 
-    Those in the middle lie between ops of a module, but the ends have that on only one side.
+    They are mostly mask and shape arithmetic. A graph with no such layer has none.
     """
-    inferred = beside_their_users(infer_scopes(ops))
-    placed = Counter(
-        (new.type, new.scope) for old, new in zip(ops, inferred) if new.scope and not old.scope
-    )
-    usual = {
-        type_: scope for (type_, scope), count in reversed(placed.most_common()) if count >= _ROW
-    }
-    if not usual:
-        return inferred
-    by_id, users = by_ids(inferred), users_of(inferred)
-    result = []
-    for op in inferred:
-        if not op.scope and op.type in usual:
-            near = (by_id[other] for other in [*producers(op), *users[op.id]])
-            if host := next((other for other in near if is_inside(other, usual[op.type])), None):
-                op = in_scope(op, tuple(usual[op.type]), host)
-        result.append(op)
-    return result
+    main: set[str] = set()
+    for op in ops:
+        is_fed = not has(op, Trait.READS_ONLY_SHAPE) and not main.isdisjoint(producers(op))
+        if family(op) == "linear" or is_lookup(op) or op.id in shared or is_fed:
+            main.add(op.id)
+    return {op.id for op in ops if op.id not in main} if main else set()
 
 
-def stray_ids(ops: list[Op], side: set[str]) -> set[str]:
-    """Dead arithmetic that is joined to no input, output or real work."""
-    edges = ((producer, op.id) for op in ops for producer in producers(op))
-    numbers = components([op.id for op in ops], edges)
-    live = {numbers[op.id] for op in ops if op.id not in side or op.role != "op"}
-    return {op.id for op in ops if numbers[op.id] not in live}
+def forked_ids(ops: list[Op], auxiliary: set[str]) -> set[str]:
+    """Return the fixed ops that serve both the model and an input's mask, and their sources.
+
+    In one box with the mask, the positions that it is made from would seem to come from that input.
+    """
+    users, fixed = users_of(ops), _fixed_ids(ops)
+    numbers = components([op for op in ops if op.id in auxiliary])
+    fed = {numbers[op_id] for op_id in auxiliary - fixed}
+    forks = [i for i in fixed & auxiliary if numbers[i] in fed and set(users[i]) - auxiliary]
+    return reach(forks, {op.id: producers(op) for op in ops if op.id in fixed})
 
 
-def view_chains(ops: list[Op], side: set[str]) -> dict[str, int]:
+def view_chains(ops: list[Op], auxiliary: set[str]) -> dict[str, int]:
     """Number the unbranched runs of reshapes, transposes and casts on the main path."""
     users = users_of(ops)
     chains: dict[str, int] = {}
     for at, op in enumerate(ops):
         sources = producers(op)
-        if len(sources) == 1 and op.id not in side and family(op) == "view":
+        if len(sources) == 1 and op.id not in auxiliary and family(op) == "view":
             goes_on = sources[0] in chains and len(users[sources[0]]) == 1
-            chains[op.id] = chains[sources[0]] if goes_on else UNUSED - 1 - at
+            chains[op.id] = chains[sources[0]] if goes_on else -1 - at
     return chains
 
 
-def move_helpers(ops: list[Op], side: set[str]) -> list[Op]:
-    """Put shape and mask arithmetic where it is used.
-
-    What only one module uses joins that module. What the first layer computes for all the others
-    leaves it, as that layer would otherwise differ from them.
-    """
+def move_auxiliary(ops: list[Op], auxiliary: set[str]) -> list[Op]:
+    """Put arithmetic on sizes that lies in no module into the only module that uses it."""
     users = users_of(ops)
     moved: dict[str, Op] = {}
-    fixed: set[str] = set()  # what depends on no data from an input
-    for op in ops:
-        reads_no_data = has(op, Trait.READS_ONLY_SHAPE) or fixed.issuperset(producers(op))
-        if op.role != "input" and reads_no_data:
-            fixed.add(op.id)
+    fixed = _fixed_ids(ops)
     for op in reversed(ops):
-        near = [moved[user] for user in dict.fromkeys(users[op.id])]
-        if near and op.id in side and op.role in ("op", "constant"):
-            scope = common_scope(user.scope for user in near)
-            outer = common_prefix(scope, op.scope)
-            if outer == tuple(op.scope) and op.id in fixed and not op.scope:
-                op = in_scope(op, scope, near[0])
-            elif len(outer) < len(op.scope) and _is_layer(op.scope[len(outer) :], near, len(outer)):
-                op = in_scope(op, outer, op)
+        near = [moved[user] for user in users[op.id]]
+        if near and not op.scope and op.id in auxiliary and op.id in fixed and op.role != "cut":
+            op = in_scope(op, common_scope(user.scope for user in near), near[0])
         moved[op.id] = op
     return [moved[op.id] for op in ops]
 
 
-def _is_layer(scope: Sequence[str], users: list[Op], depth: int) -> bool:
-    """Whether the scope is a numbered layer whose value reaches beyond the next one."""
-    outside = {user.scope[depth] if user.scope[depth:] else "" for user in users} - {scope[0]}
-    return scope[0][-1:].isdecimal() and (len(outside) > 1 or "" in outside)
+def _fixed_ids(ops: list[Op]) -> set[str]:
+    """Return the ops that depend on no data from an input."""
+    fixed: set[str] = set()
+    for op in ops:
+        reads_no_data = has(op, Trait.READS_ONLY_SHAPE) or fixed.issuperset(producers(op))
+        if op.role in ("op", "constant") and reads_no_data:
+            fixed.add(op.id)
+    return fixed
+
+
+def lift_shared(ops: list[Op]) -> list[Op]:
+    """Take out of a module what it only prepares, from its inputs, for itself and for others.
+
+    Exporters compute a mask, a position bias or a dequantised value once, in its first user. Left
+    there, it would look like a skip connection from that module, and set it apart from its equals.
+    """
+    by_id, users, fixed = by_ids(ops), users_of(ops), _fixed_ids(ops)
+    # For each op, the depth of the innermost of its scopes that has done work on what it takes.
+    worked: dict[str, int] = {}
+    working: list[Op] = []
+    for op in ops:
+        is_work = family(op) in ("linear", "norm", "control") or bool(weight_slots(op))
+        depths = [
+            min(worked[p], len(common_prefix(op.scope, by_id[p].scope))) for p in producers(op)
+        ]
+        is_own = is_work and op.id not in fixed
+        worked[op.id] = len(op.scope) if is_own else max(depths, default=0)
+        working += [op] * is_own
+    layers = scope_sizes(working)  # a module that does no such work is there to prepare values
+    lifted: set[str] = set()
+    for op in reversed(ops):
+        near = [by_id[user] for user in users[op.id]]
+        depths = [len(common_prefix(op.scope, user.scope)) for user in near]
+        depth = max(min(depths, default=len(op.scope)), worked[op.id])
+        is_shared = depth < max(depths, default=0) or not lifted.isdisjoint(users[op.id])
+        if is_shared and depth < len(op.scope) and tuple(op.scope[: depth + 1]) in layers:
+            name = scope_name(op.scope) if weight_slots(op) else op.name
+            by_id[op.id] = in_scope(replace(op, name=name), tuple(op.scope[:depth]), op)
+            lifted.add(op.id)
+    return list(by_id.values())

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ...common.words import WORD, clip
 from ..model import Op
 from .equality import stated_attrs
-from .operators import Trait, has, naming_attribute
-from .spelling import WORD, clip
+from .operators import Trait, has, look_up
 
 # An attribute that has one of these values is a default, and only `--detail full` shows it.
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
@@ -47,17 +47,17 @@ _QUIET = re.compile(
 )
 _POSITIONAL = re.compile(r"(self|other|input|args?\d*|mat\d|tensors?|data|[A-Z])(\[\d+\])*|")
 _SPATIAL = ("stride", "pad", "dilation", "output_padding")  # one number for each axis
-_TELLING_OF_A_NORM = ("axis", "num_groups")
+_KEY_TO_A_NORM = ("axis", "num_groups")
 
 
 def slot_name(op: Op, slot: int) -> str:
-    """What an input is to its op, where that says more than its position."""
+    """Return what an input is to its op, where that says more than its position."""
     name = op.input_names[slot] if slot < len(op.input_names) else ""
     return "" if _POSITIONAL.fullmatch(name) else clip(name, WORD)
 
 
 def telling_attrs(op: Op) -> list[tuple[str, Any]]:
-    """The few attributes that tell this op from others of its type, under their common names."""
+    """Return the few attributes that set this op apart from its type, by their common names."""
     telling = []
     for given, value in _candidates(op).items():
         name = _SYNONYMS.get(given, given)
@@ -71,11 +71,10 @@ def telling_attrs(op: Op) -> list[tuple[str, Any]]:
 def _candidates(op: Op) -> dict[str, Any]:
     if op.role == "output":
         return {}
-    attrs = {
-        name: value for name, value in stated_attrs(op).items() if name != naming_attribute(op)
-    }
+    attrs = dict(stated_attrs(op))
+    attrs.pop(look_up(op.type).named_by, None)  # the op is already called by it
     if has(op, Trait.NORMALISES):
-        return {name: value for name, value in attrs.items() if name in _TELLING_OF_A_NORM}
+        return {name: value for name, value in attrs.items() if name in _KEY_TO_A_NORM}
     if has(op, Trait.DROPS_OUT) and False in (attrs.get("train"), attrs.get("training")):
         return {"inactive": True}
     for name in [name[:-2] for name in attrs if name.endswith("_h") and name[:-1] + "w" in attrs]:

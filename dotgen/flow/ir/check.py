@@ -7,6 +7,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from ...common.words import quoted
 from ..model import (
     LINKS,
     MAX_DEPTH,
@@ -20,7 +21,6 @@ from ..model import (
     Ref,
     Value,
 )
-from .spelling import quoted
 
 T = TypeVar("T")
 _NOUNS = {
@@ -194,7 +194,7 @@ def _facts(value: object, place: str) -> dict[str, Any]:
 
 
 def _plain(value: object, depth: int) -> Any:
-    """The nearest JSON value, so that a program means the same after it has been stored."""
+    """Return the nearest JSON value, so that a program means the same after it has been stored."""
     if value is None or isinstance(value, (str, bool)) or type(value) is int:
         return value
     if isinstance(value, (list, tuple, Mapping)):

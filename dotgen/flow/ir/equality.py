@@ -1,4 +1,4 @@
-"""What must be equal for two ops to compute the same thing.
+"""What must be equal for two ops to compute the same thing, in a repeat and in a diff.
 
 Besides its attributes, an op or value may have facts in the note "compared": what else decides its
 result, or a digest of what could not be decoded. They are kept apart from the attributes so that a
@@ -8,22 +8,43 @@ program stored without them is not taken to differ.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import FAULT, Dim, Op, Program, Value
 from .findings import HIDDEN_NOTE, findings
+from .graph import positions
 from .operators import Trait, has
-from .weights import is_part_of_weight, weight_slots
+from .weights import is_part_of_weight, weight_ids, weight_slots
 
 COMPARED = "compared"
 DEFAULTS = "defaults"  # a note that names the attributes which only state their default
+UNLISTED = "further results"  # a note: the op may have more results than it lists
 DIGEST = "digest"  # the fact that stands for a constant's elements
 WEIGHTS = "weights"  # the fact with a digest, or None, for each weight inside an op
 COMPLETE = "complete"  # a program's note: a fact that one of its ops lacks is unset, not unknown
+KEYS = "keys"  # the fact that says under which key each result is returned
+OVERRIDABLE = "overridable"  # the fact that a constant is only the default of an input
+# Even a complete program may lack these, as one stored by 1.1 does, unless its note lists them.
+OPTIONAL_FACTS, KNOWS = (KEYS, OVERRIDABLE), "knows"
+_NUMBER = re.compile(r"[._][0-9]+$")
 _UNKNOWN = re.compile(r"\b(unk__|u)\d+\b")
-_TELLING_NOTES = (COMPARED, FAULT, HIDDEN_NOTE)
+_SYMBOL = re.compile(r"\bs\d+\b")
 _QUANTISATION = ("scale", "zero_point")
+
+
+class Terms(NamedTuple):
+    """What a comparison can rely on. A fact that only one of two programs knows is no change."""
+
+    is_one_program: bool = True  # so that torch's symbols and the order of ops mean something
+    knows_facts: bool = True  # those in the note "compared", and in-place writes
+    knows_attrs: bool = True
+    knows_shapes: bool = True
+    known_facts: Collection[str] = ()  # those of the optional ones that both know
+
+
+ONE_PROGRAM = Terms()
 
 
 def compared(item: Op | Value) -> Mapping[str, Any]:
@@ -40,38 +61,48 @@ def is_complete(program: Program) -> bool:
 
 
 def stated_attrs(op: Op) -> dict[str, Any]:
-    """The attributes that say more than leaving them out would."""
+    """Return the attributes that say more than leaving them out would."""
     defaults = op.notes.get(DEFAULTS)
     idle = defaults if isinstance(defaults, list) else ()
     return {name: v for name, v in op.attrs.items() if v is not None and name not in idle}
 
 
 def shared_attrs(op: Op) -> dict[str, Any]:
-    """All attributes but the scale and zero point of an inlined weight."""
+    """Return all attributes but the scale and zero point of an inlined weight."""
     if 0 in op.constants and has(op, Trait.DEQUANTISES):
         return {name: value for name, value in op.attrs.items() if name not in _QUANTISATION}
     return op.attrs
 
 
-def comparable_shape(value: Value) -> tuple[Dim, ...] | None:
-    """ONNX's shape inference and torch number each size that they cannot know; that is noise."""
+def comparable_shape(value: Value, terms: Terms = ONE_PROGRAM) -> tuple[Dim, ...] | None:
+    """Return the shape without the numbers that tools make up.
+
+    ONNX's shape inference and torch number each size that they cannot know. torch also derives a
+    symbol such as `s77` from an input's name, which may change from one program to the next.
+    """
+
+    def plain(dim: str) -> Dim:
+        dim = _UNKNOWN.sub("?", dim if terms.is_one_program else _SYMBOL.sub("s", dim))
+        return None if dim == "?" else dim
+
     if value.shape is None:
         return None
-    return tuple([_UNKNOWN.sub("?", dim) if isinstance(dim, str) else dim for dim in value.shape])
+    return tuple([plain(dim) if isinstance(dim, str) else dim for dim in value.shape])
 
 
-def value_key(value: Value, is_weight: bool = False) -> Hashable:
-    """A weight's elements may differ from one layer to the next."""
-    facts = repr(compared(value)) if value.notes and COMPARED in value.notes else None
+def value_key(value: Value, is_weight: bool = False, terms: Terms = ONE_PROGRAM) -> Hashable:
+    """Return a key that is equal for equal values. The elements of a weight do not count."""
+    facts = compared(value) if value.notes and terms.knows_facts else {}
     if is_weight:
-        return value.dtype, comparable_shape(value), facts
+        facts = {name: fact for name, fact in facts.items() if name != DIGEST}
     # Elements that lie in another file were not read, so are equal only to themselves.
     unread = value.name if "external_data" in value.notes else None
-    return value.dtype, comparable_shape(value), facts, repr(value.data), unread
+    elements = (None, None) if is_weight else (value.data, unread)
+    return value.dtype, comparable_shape(value, terms), repr((facts, elements))
 
 
 def shared_constants(op: Op) -> dict[int, Value]:
-    """The inlined constants, without what equal layers need not share."""
+    """Return the inlined constants, without what equal layers need not share."""
     constants = dict(op.constants)
     for slot in weight_slots(op):
         value = constants[slot]
@@ -81,21 +112,72 @@ def shared_constants(op: Op) -> dict[int, Value]:
     return constants
 
 
+def kind_of(op: Op) -> Hashable:
+    """Return the op's role and type, without how a constant is stored or a callee is named."""
+    if op.role == "constant":
+        return op.role
+    if "calls" in op.bodies and not op.type.startswith("@"):
+        return op.role, _NUMBER.sub("", op.type)  # exporters number the versions of a function
+    return op.role, "@" if op.type.startswith("@") and op.bodies else op.type
+
+
 def signature(
-    op: Op, fingerprints: Mapping[str, Hashable], weight_ids: Collection[str] = ()
+    op: Op,
+    functions: Mapping[str, Hashable],
+    weights: Collection[str] = (),
+    terms: Terms = ONE_PROGRAM,
 ) -> Hashable:
-    """Equal for ops that may be drawn as one. `fingerprints` stand for functions."""
-    attrs = stated_attrs(op).keys() & shared_attrs(op).keys() if op.attrs else ()
+    """Return a key that is equal for ops that compute the same from their operands.
+
+    `functions` has such keys for its bodies, and `weights` the ids of constants that are weights.
+    """
+    attrs = stated_attrs(op) if terms.knows_facts else op.attrs
+    settings = [(n, v) for n, v in shared_attrs(op).items() if n in attrs and v is not None]
+    facts: list[object] = []
+    if terms.knows_facts:
+        facts += [
+            item for item in compared(op).items() if item[0] not in (WEIGHTS, *OPTIONAL_FACTS)
+        ]
+        facts += [op.notes.get(FAULT), op.notes.get(HIDDEN_NOTE), *op.input_names]
+    outputs = op.outputs if terms.knows_shapes or op.role != "op" else ()
     constants = shared_constants(op) if op.constants else {}
-    notes = [(name, op.notes[name]) for name in _TELLING_NOTES if name in op.notes]
+    # A body with no key is equal only to itself. Another program may have renamed it.
+    bodies = [(use, functions.get(f, terms.is_one_program and f)) for use, f in op.bodies.items()]
     return (
-        op.type,
-        op.role,
-        repr([(name, op.attrs[name]) for name in sorted(attrs)] + notes),
-        tuple(op.input_names),
+        (op.role, op.type) if terms.is_one_program and op.bodies else kind_of(op),
+        repr((sorted(settings), facts)),
         tuple(findings(op).hidden_keys),
         tuple([ref is None for ref in op.inputs]),
-        tuple([value_key(value, op.id in weight_ids) for value in op.outputs]),
-        tuple([(slot, value_key(value)) for slot, value in constants.items()]),
-        tuple([(purpose, fingerprints.get(name, name)) for purpose, name in op.bodies.items()]),
+        tuple([value_key(value, op.id in weights, terms) for value in outputs]),
+        tuple([(slot, value_key(value, False, terms)) for slot, value in constants.items()]),
+        tuple(bodies),
     )
+
+
+def function_signatures(
+    program: Program, terms: Terms = ONE_PROGRAM, numbers: dict[Hashable, int] | None = None
+) -> dict[str, int]:
+    """Number the functions but the entry, so that those with equal ops are equal.
+
+    In one program their wiring must be equal too. Between two, which share `numbers`, a pass may
+    have reordered the ops, so the wiring is left for the diff to compare.
+    """
+    numbers = {} if numbers is None else numbers
+    found: dict[str, int] = {}
+    for function in reversed(program.functions[1:]):
+        ops, weights = function.ops, weight_ids(function.ops)
+        content: Hashable
+        if terms.is_one_program:
+            position = positions(ops)
+            content = tuple(
+                (
+                    signature(op, found, weights),
+                    repr(op.notes.get("index")),  # which of its caller's operands an input is
+                    tuple(ref and (position[ref[0]], ref[1]) for ref in op.inputs),
+                )
+                for op in ops
+            )
+        else:
+            content = frozenset(Counter(signature(op, {}, weights, terms) for op in ops).items())
+        found[function.name] = numbers.setdefault(content, len(numbers))
+    return found

@@ -1,6 +1,6 @@
 """What views work out about an op, as data.
 
-`Op` is released and stored, so it takes no more fields. Findings ride on a subclass, which
+`Op` is released and stored, so it takes no more fields. Findings are kept on a subclass, which
 `dataclasses.replace` keeps, until an output puts them into words.
 """
 
@@ -47,6 +47,7 @@ class Change(NamedTuple):
     before: Version
     after: Version
     differences: Sequence[Difference]
+    is_swap: bool = False  # whether its operands only traded places
 
 
 class Findings(NamedTuple):
@@ -64,7 +65,7 @@ class Findings(NamedTuple):
     continues: Sequence[str] = ()  # the ops from which it has edges that are not drawn
     feeds: Sequence[str] = ()  # the outputs to which it has such edges
     absorbed: Sequence[str] = ()  # the source ops that were inlined into it, with their costs
-    leading: Sequence[str] = ()  # the operators of the glue that rides in its box, before it
+    leading: Sequence[str] = ()  # the operators of the glue that has joined its box, before it
     trailing: Sequence[str] = ()  # and after it
     rewrite: int | None = None  # in a diff: the number of the rewrite that it is part of
     change: Change | None = None
@@ -83,12 +84,12 @@ def findings(op: Op) -> Findings:
 
 
 def annotated(op: Op, fields: Mapping[str, Any] | None = None, **found: Any) -> Op:
-    """A copy with further findings, and perhaps other fields."""
+    """Return a copy with further findings, and perhaps other fields."""
     return _Annotated(**{**vars(op), **(fields or {}), "findings": findings(op)._replace(**found)})
 
 
 def without_findings(op: Op) -> Op:
-    """A copy that is a plain `Op`."""
+    """Return a copy that is a plain `Op`."""
     fields = dict(vars(op))
     fields.pop("findings", None)
     return Op(**fields)
@@ -102,4 +103,5 @@ class Place(Function):
 
 
 def home(function: Function) -> str:
+    """Return the name of the source's function that these ops are from."""
     return function.home if isinstance(function, Place) else function.name

@@ -13,6 +13,7 @@ from .formulas import Size
 _ARITHMETIC = re.compile(r"[\w\s+\-*/%(),.]+")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(.])")
 _HIGHEST_POWER = 8
+_FINEST_SCALE = 1024
 _Binary = Callable[[Size, Size], Size]
 _OPERATORS: dict[type, _Binary] = {
     ast.Add: operator.add,
@@ -33,12 +34,12 @@ _FUNCTIONS: dict[str, _Binary] = {
 
 
 def names_in(text: str) -> list[str]:
-    """The symbols of a formula. Text that is no formula is one symbol."""
+    """Return the symbols of a formula. Text that is no formula is one symbol."""
     return [text] if parse(text, {}) is None else _NAME.findall(text)
 
 
 def parse(text: str, meanings: Mapping[str, Size]) -> Size | None:
-    """The size that `text` spells, with `meanings` put for its symbols. None if it spells none."""
+    """Return the size that `text` spells, with `meanings` put for its symbols, or None."""
     if text in meanings:
         return meanings[text]
     if text.isidentifier():
@@ -69,6 +70,8 @@ def _size(node: ast.expr, meanings: Mapping[str, Size]) -> Size:
             return formulas.product([left] * right)
     if isinstance(node, ast.Call) and node.args:
         name = getattr(node.func, "id", getattr(node.func, "attr", "")).lower()  # also `T.min`
+        if name in ("trunctoint", "floortoint"):
+            return _scaled(node.args[0], meanings)
         result, *others = [_size(argument, meanings) for argument in node.args]
         if name in _FUNCTIONS and others:
             for other in others:
@@ -77,3 +80,15 @@ def _size(node: ast.expr, meanings: Mapping[str, Size]) -> Size:
         if name in ("int32", "int64") and not others:
             return result
     raise ValueError("not arithmetic on sizes")
+
+
+def _scaled(node: ast.expr, meanings: Mapping[str, Size]) -> Size:
+    """Return the whole part of `1.5*ToFloat(n)`, if floats hold the factor without rounding."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        factor, call = getattr(node.left, "value", 0), node.right
+        is_exact = isinstance(factor, float) and (factor * _FINEST_SCALE).is_integer()
+        if is_exact and isinstance(call, ast.Call) and getattr(call.func, "id", "") == "ToFloat":
+            (size,) = [_size(argument, meanings) for argument in call.args]
+            numerator, denominator = factor.as_integer_ratio()
+            return size * numerator // denominator
+    raise ValueError("not a scaled size")

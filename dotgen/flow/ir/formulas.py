@@ -91,7 +91,7 @@ class Formula:
 
 
 def symbol(name: str) -> Formula:
-    """A named size. Files also use names such as `batch size`, which need brackets in a product."""
+    """Return a named size. A name such as `batch size` gets brackets in a product."""
     return _lone(Atom(name, "name") if name.isidentifier() else Atom(f"({name})", "phrase"))
 
 
@@ -100,7 +100,7 @@ def unknown_size() -> Formula:
 
 
 def unknown_number() -> Formula:
-    """Unlike a size, it may be negative."""
+    """Return a new unknown that, unlike a size, may be negative."""
     return _lone(Atom(f"?{next(_serials):012}", "unknown number"))
 
 
@@ -109,7 +109,7 @@ def is_known(size: Size) -> bool:
 
 
 def spelled(size: Size) -> Dim:
-    """As a shape holds it: a number, Python's syntax, or None."""
+    """Return a size as a shape holds it: a number, Python's syntax, or None."""
     if isinstance(size, int):
         return size
     if "?" in size.text:
@@ -128,7 +128,7 @@ def product(sizes: Iterable[Size]) -> Size:
 
 
 def divide_up(size: Size, divisor: Size) -> Size:
-    """The quotient rounded up, for a positive divisor."""
+    """Return the quotient rounded up, for a positive divisor."""
     return (size + divisor - 1) // divisor
 
 
@@ -141,17 +141,17 @@ def maximum(a: Size, b: Size) -> Size:
 
 
 def at_most(a: Size, b: Size) -> bool:
-    """Whether `a <= b` is certain."""
+    """Return whether `a <= b` is certain."""
     return a == b or lowest(b - a) >= 0
 
 
 def lowest(size: Size, least: int = 1) -> float:
-    """A number that `size` is never below, if no named size is below `least`."""
+    """Return a number that `size` is never below, if no named size is below `least`."""
     return size if isinstance(size, int) else _lowest(size, least, _PROOF_STEPS)
 
 
 def exact_quotient(size: Size, divisor: Size) -> Size | None:
-    """The quotient, if long division leaves no remainder."""
+    """Return the quotient, if long division leaves no remainder."""
     factors, scale = max(_terms(divisor).items(), key=_by_degree)
     result: Size = 0
     for _ in range(LONGEST):  # each round yields a term, and no formula has this many
@@ -187,7 +187,7 @@ def _lone(atom: Atom) -> Formula:
 
 
 def _atom_of(size: Size) -> Atom | None:
-    """The atom that is the whole of this size."""
+    """Return the atom that is the whole of this size."""
     (atoms, coefficient), *others = _terms(size).items()
     return atoms[0] if len(atoms) == coefficient == 1 and not others else None
 
@@ -286,7 +286,7 @@ def _lowest_of_atom(atom: Atom, least: int, steps: int) -> float:
 
 
 def _lowest_inside(rest: Size, scale: int, atom: Atom, least: int, steps: int) -> float:
-    """A bound for `rest + scale*atom` from the atom's operands."""
+    """Return a lower bound for `rest + scale*atom`, from the atom's operands."""
     a, b = atom.operands
     if atom.kind != "//":
         lows = [_lowest(rest + scale * operand, least, steps) for operand in (a, b)]

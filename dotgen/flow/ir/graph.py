@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..model import Function, Op, Program, Ref, Value
@@ -26,7 +26,7 @@ def used_refs(ops: Iterable[Op]) -> set[Ref]:
 
 
 def padded_names(op: Op) -> list[str]:
-    """A name for each input, "" where the op gives none."""
+    """Return a name for each input, "" where the op gives none."""
     return [*op.input_names, *[""] * len(op.inputs)][: len(op.inputs)]
 
 
@@ -35,12 +35,12 @@ def producers(op: Op) -> list[str]:
 
 
 def output(op: Op, index: int) -> Value:
-    """An op need not list its outputs; nothing is known about those that it leaves out."""
+    """Return one of an op's results. Nothing is known about those that it does not list."""
     return op.outputs[index] if index < len(op.outputs) else Value()
 
 
 def users_of(ops: list[Op]) -> dict[str, list[str]]:
-    """For each op, the ops that use it, once for each use."""
+    """Return, for each op, the ops that use it, once for each use."""
     users: dict[str, list[str]] = {op.id: [] for op in ops}
     for op in ops:
         for ref in filter(None, op.inputs):
@@ -48,8 +48,14 @@ def users_of(ops: list[Op]) -> dict[str, list[str]]:
     return users
 
 
-def components(ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> dict[str, int]:
-    """Number the connected sets among `ids`. Edges that leave them do not count."""
+def components(ops: Collection[Op]) -> dict[str, int]:
+    """Number the connected sets among these ops. Edges that leave them do not count."""
+    edges = ((producer, op.id) for op in ops for producer in producers(op))
+    return connected((op.id for op in ops), edges)
+
+
+def connected(ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> dict[str, int]:
+    """Number the sets of `ids` that these edges connect."""
     neighbours: dict[str, list[str]] = {op_id: [] for op_id in ids}
     for a, b in edges:
         if a in neighbours and b in neighbours:
@@ -67,7 +73,7 @@ def components(ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> dict[str
 
 
 def constant_ids(ops: list[Op]) -> set[str]:
-    """The constants, and the ops that only copy one."""
+    """Return the constants, and the ops that only copy one."""
     found: set[str] = set()
     for op in ops:
         is_unary = op.role == "op" and len(op.inputs) == 1 and op.inputs[0]
@@ -87,7 +93,7 @@ def members(op: Op) -> Sequence[str]:
 
 
 def source_count(ops: Iterable[Op]) -> int:
-    """How many ops of the source these stand for."""
+    """Count the ops of the source that these stand for."""
     return sum(1 if op.members is None else len(op.members) for op in ops)
 
 
@@ -108,7 +114,7 @@ def each_function(
 
 
 def called_from(program: Program, ops: Iterable[Op]) -> list[Function]:
-    """The bodies of these ops, and their bodies in turn."""
+    """Return the bodies of these ops, and their bodies in turn."""
     by_name = {function.name: function for function in program.functions}
     queue = [name for op in ops for name in op.bodies.values()]
     found: dict[str, Function] = {}

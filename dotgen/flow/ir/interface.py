@@ -11,11 +11,12 @@ from collections.abc import Callable, Hashable, Mapping
 from ..model import CAPTURED, MISSING, Op, Program
 from .graph import by_ids, output, producers
 
+ARGUMENT = "argument"  # a note of its position, in a signature that has weights among its inputs
 Key = Callable[[Op], Hashable]
 
 
 def position(op: Op) -> int | None:
-    """Its place among the function's parameters or results, if the source has told."""
+    """Return the op's place among its function's parameters or results, if that is known."""
     index = op.notes.get("index")
     is_terminal = op.role in ("input", "output") and op.type not in (CAPTURED, MISSING)
     return index if type(index) is int and is_terminal else None
@@ -26,7 +27,7 @@ def terminals(ops: list[Op], role: str) -> list[Op]:
 
 
 def pair_terminals(old: list[Op], new: list[Op]) -> list[tuple[Op, Op]]:
-    """By position if that fits, else by name. A key is trusted only if it pairs them all."""
+    """Pair inputs and outputs by position, else by name, if that key pairs them all."""
 
     def typed_position(op: Op) -> Hashable:
         return position(op), output(op, 0).dtype, output(op, 0).shape
@@ -46,7 +47,7 @@ def pair_terminals(old: list[Op], new: list[Op]) -> list[tuple[Op, Op]]:
 
 
 def captured_slots(owner: Op, outer: Mapping[str, Op], body: list[Op]) -> dict[int, Op]:
-    """The op through which a body reads each of its owner's captured inputs.
+    """Return the op through which a body reads each of its owner's captured inputs.
 
     It notes the slot as its `index`, or else has the value's name. Unless all fit, none is trusted.
     """

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
-from ..costs.table import Cost, Costs
+from ...common.columns import aligned, as_text
+from ...common.words import WORD, clip, counted
+from ..compare.rewrites import is_shape_arithmetic
+from ..costs.measure import Cost, Costs
+from ..costs.table import MAIN_COUNTS, METRICS
 from ..ir.graph import all_ops
 from ..ir.operators import operator
-from ..ir.spelling import WORD, clip, counted
 from ..model import Program
 from ..scene import captions
-from ..scene.amounts import cost_text
+from ..scene.amounts import cell_text, total_text
 from ..scene.view import View
-from .columns import aligned, as_text
 
 _MOST_KINDS, _MOST_TYPES = 20, 12
 _WIDTH = 100
-_METRICS = ("params", "bytes", "flops")
 
 
-def as_summary(view: View) -> str:
-    lines = captions.lines(view)
+def summary_of_diff(view: View) -> str:
+    lines = list(filter(None, captions.lines(view)))
     if not view.diff:
         return as_text(lines)
-    kinds = _kinds(view.program)
+    kinds = kinds_of(view.program)
     if kinds:
         lines += ["", *(_kind_line(*kind, count) for kind, count in kinds[:_MOST_KINDS])]
     if rest := kinds[_MOST_KINDS:]:
@@ -42,24 +44,37 @@ def as_summary(view: View) -> str:
     constants = [sum(op.role == "constant" for op in all_ops(p)) for p in view.diff._programs]
     if constants[0] != constants[1]:  # the first line counts them too
         rows.append(_count_row("constants", *constants))
-    rows += [row for metric in _METRICS if (row := _cost_row(metric, *view.sides))]
-    gaps = {gap: None for costs in view.sides for gap in costs.gaps("flops")[:1]}
-    return as_text(
-        [*lines, "", *aligned(rows), *(f"not counted: {gap}" for gap in list(gaps)[-1:])]
-    )
+    counts = [name for name, metric in METRICS.items() if metric.is_count]
+    rows += [row for metric in counts if (row := _cost_row(metric, *view.sides))]
+    return as_text([*lines, "", *aligned(rows), *_remarks(*view.sides)])
 
 
-def _kinds(places: Program) -> list[tuple[tuple[str, str], int]]:
-    """Each title with its function, if not the entry, and its count. Those of most ops first."""
+def _remarks(before: Costs, after: Costs) -> Iterator[str]:
+    """Yield the totals that are formulas, and what the others lack."""
+    for metric in MAIN_COUNTS:
+        old, new = (clip(total_text(metric, side), 2 * _WIDTH) for side in (before, after))
+        if before.formula(metric) or after.formula(metric):
+            yield from [f"both: {new}"] if old == new else [f"before: {old}", f"after: {new}"]
+        elif gaps := after.gaps(metric) or before.gaps(metric):
+            yield f"not counted: {gaps[0]}"
+
+
+def kinds_of(places: Program) -> list[tuple[tuple[str, str], int]]:
+    """Return each rewrite's title, function (if not the entry) and count, the largest first."""
     counts: Counter[tuple[str, str]] = Counter()
     sizes: Counter[tuple[str, str]] = Counter()
+    main = set()  # the kinds that are more than shape arithmetic, which comes last
     for place in places.functions:
         frame = place.ops[0].frames[0]
         kind = frame.title, frame.type if frame.count == 1 and frame.type.startswith("@") else ""
         changed = sum(bool(op.change) and op.role not in ("cut", "constant") for op in place.ops)
+        if not is_shape_arithmetic([op for op in place.ops if op.change and op.role != "cut"]):
+            main.add(kind)
         counts[kind] += frame.count
         sizes[kind] += changed * frame.count
-    return [(kind, counts[kind]) for kind, _ in sizes.most_common()]
+    return [
+        (kind, counts[kind]) for kind in sorted(sizes, key=lambda k: (k not in main, -sizes[k]))
+    ]
 
 
 def _kind_line(title: str, function: str, count: int) -> str:
@@ -76,17 +91,14 @@ def _count_row(name: str, before: int, after: int) -> list[str]:
 
 
 def _cost_row(metric: str, before: Costs, after: Costs) -> list[str]:
-    """The change is given only where both totals are whole."""
-    old, new = (Cost(c.totals.get(metric, 0), len(c.gaps(metric))) for c in (before, after))
-    if not any([*old, *new]):
+    """Return a metric's totals, and their change if both are whole."""
+    old, new = (c.total(metric) if metric in c.totals else Cost(None, 1) for c in (before, after))
+    is_counted = any(any(c.total(metric)) for c in (before, after))
+    if not is_counted or before.formula(metric) or after.formula(metric):
         return []
-    texts = ["unknown" if c.unknown and not c.amount else cost_text(metric, c) for c in (old, new)]
     change = ""
     if old.amount and not old.unknown and not new.unknown:
         change = f"{(new.amount or 0) / old.amount - 1:+.1%}" if new != old else "0"
-    unit = "FLOPs" if metric == "flops" else metric
-    return [
-        unit,
-        *(text.removesuffix(f" {unit}").removesuffix(" of weights") for text in texts),
-        change,
-    ]
+    cells = (cell_text(metric, cost, zero="0") for cost in (old, new))
+    texts = ("unknown" if text == "?" else text.replace("≥", "≥ ") for text in cells)
+    return [METRICS[metric].heading, *texts, change]

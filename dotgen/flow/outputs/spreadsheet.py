@@ -5,12 +5,14 @@ from __future__ import annotations
 import csv
 import io
 
-from ..ir.spelling import printable, type_text
+from ...common.words import printable
+from ..costs.owners import Owners
+from ..costs.table import METRICS
+from ..ir.spelling import type_text
 from ..model import GraphError, Op
 from ..scene.view import View
 
-_COSTS = ("params", "bytes", "flops", "seconds")
-_COLUMNS = ("function", "id", "type", "scope", "output", *_COSTS)
+_COLUMNS = ("function", "id", "type", "scope", "output")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -19,18 +21,27 @@ def as_csv(view: View) -> str:
         raise GraphError("a diff has no CSV; use -T json for its ids, or write each side's CSV")
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(_COLUMNS)
+    metrics = [name for name, m in METRICS.items() if m.measure or name in view.costs.totals]
+    writer.writerow([*_COLUMNS, *(METRICS[name].column or name for name in metrics)])
+    owners = Owners(view.program, view.costs)
     for function in view.program.functions:
         for op in function.ops:
             if op.role != "cut":
-                texts = (function.name, op.id, op.type, ".".join(op.scope), _results(op))
-                amounts = (view.costs.own(metric, function.name, op).amount for metric in _COSTS)
+                scope = owners.paths.get((function.name, op.id), op.scope)
+                texts = (function.name, op.id, op.type, ".".join(scope), _results(op))
+                amounts = (owners.cost(metric, function.name, op).amount for metric in metrics)
                 writer.writerow([*map(_text, texts), *map(_number, amounts)])
-    timed = view.costs.measured.get("seconds")
-    if timed and timed.unplaced and not view.options.selects:  # so that the column sums to the run
-        writer.writerow(
-            ["", "", "(time that matched no op)", "", "", 0, 0, 0, _number(timed.unplaced)]
-        )
+    # These rows make each column sum to its total.
+    for metric, measured in view.costs.measured.items() if not view.options.selects else ():
+        heading = METRICS[metric].heading
+        rest = [(f"({heading} of the module)", m.path, m.amount) for m in measured.modules]
+        for about, path, amount in [
+            *rest,
+            (f"({heading} that matched no op)", (), measured.unplaced),
+        ]:
+            if amount:
+                cells = (_number(amount if other == metric else 0) for other in metrics)
+                writer.writerow(["", "", about, _text(".".join(path)), "", *cells])
     return file.getvalue()
 
 
@@ -40,7 +51,7 @@ def _results(op: Op) -> str:
 
 
 def _text(text: str) -> str:
-    """An apostrophe tells a spreadsheet that what follows is no formula."""
+    """Return a cell's text. An apostrophe tells a spreadsheet that what follows is no formula."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 

@@ -20,5 +20,5 @@ def as_json(view: View) -> str:
     for function in view.program.functions:
         context = Context(view, function)
         functions.append(Function(function.name, [storable(op, context) for op in function.ops]))
-    notes = {**view.program.notes, **view.costs.as_notes(view.program)}
+    notes = {**view.program.notes, **view.costs.as_notes(view.program, view.size)}
     return to_json(replace(view.program, functions=functions, notes=notes))

@@ -3,32 +3,48 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from ..costs import units
-from ..costs.table import METRICS, Cost
-from ..ir.spelling import WORD, clip, counted, joined, percent, printable
-from ..scene.amounts import cost_text
-from ..scene.summary import Amounts, ModuleRow, Summary, Terminal, summary_of
+from ...common.columns import COLUMNS, as_text, fitted
+from ...common.words import WORD, clip, counted, joined, percent, printable
+from ..costs.measure import Cost, Costs
+from ..costs.table import MAIN_COUNTS, METRICS
+from ..ir.graph import all_ops
+from ..ir.operators import family, operator
+from ..scene.amounts import cell_text, cost_text, gap_remarks, total_text
+from ..scene.errors import jumps
+from ..scene.rows import ModuleRow, RowCosts
+from ..scene.summary import OpRow, Summary, Terminal, op_name, summary_of
 from ..scene.view import View
-from .columns import COLUMNS, as_text, fitted
 
-_SOURCES = {"onnx": "ONNX", "torch.fx": "torch.fx", "tvm": "TVM", "megengine": "MegEngine"}
-_HEADINGS = {"params": "params", "flops": "FLOPs", "seconds": "time", "heat": "heat"}
-_SPELLINGS = {"params": units.count, "flops": units.count, "seconds": units.duration}
+_SOURCES = {
+    "onnx": "ONNX",
+    "torch.fx": "torch.fx",
+    "tvm": "TVM",
+    "megengine": "MegEngine",
+    "mlir": "MLIR",
+}
 _MOST_TERMINALS = 3  # lines of inputs, and of outputs
 _MOST_TYPES = 6  # that get a row; the others share a few lines
 _MOST_LINES_OF_TYPES = 2
-_NOTHING, _UNKNOWN = "-", "?"
+_LONGEST_FORMULA = 3 * COLUMNS
 
 
 def as_summary(view: View) -> str:
-    summary = summary_of(view)
+    if view.diff is not None:
+        from .rewrites import summary_of_diff
+
+        return summary_of_diff(view)
+    summary, costs = summary_of(view), view.costs
+    ranking = summary.ranked_by and METRICS[summary.ranked_by].heading
     parts = [
-        [*_overall(summary), *_terminals(summary)],
-        _modules(summary),
-        _types(summary, view.options.detail == "full"),
-        _costliest(summary),
+        [*_overall(summary, costs), *_terminals(summary)],
+        _modules(summary, costs, "module" if view.options.groups is None else "group"),
+        _types(summary, costs, view.options.detail == "full"),
+        _dtypes(summary, costs),
+        _ops("products still in float", summary.still_float, summary, costs),
+        _ops(f"costliest ops, by {ranking}", summary.costliest, summary, costs),
+        _jumps(view),
         list(_remarks(summary, view)),
     ]
     return "\n".join(as_text(lines) for lines in parts if lines)
@@ -45,33 +61,36 @@ def _wrapped(text: str, most: int | None = None) -> list[str]:
     )
 
 
-def _overall(summary: Summary) -> list[str]:
+def _overall(summary: Summary, costs: Costs) -> list[str]:
     source = _SOURCES.get(summary.source or "", clip(summary.source or "program", WORD))
-    opsets = [f"{domain or 'opset'} {version}" for domain, version in summary.opsets.items()]
-    lines = [f"{', '.join([source, *opsets])} · {summary.size}"]
+    lines = [f"{', '.join([source, *summary.opsets])} · {summary.size}"]
+    numeric = [name for name in METRICS if not costs.formula(name)]
+    whole = _totals(summary.totals, numeric)
     if summary.selected is None:
-        lines.append(_totals(summary.totals))
+        lines.append(whole)
     else:
         lines[0] += " in the selection"
-        lines += ["selection: " + _totals(summary.selected)]
-        lines += ["whole model: " + _totals(summary.totals)]
+        lines += ["selection: " + _totals(summary.selected, numeric), "whole model: " + whole]
+    for name in filter(costs.formula, METRICS):
+        text = total_text(name, costs)
+        too_long = f"The formula of the {METRICS[name].heading} is too long to show."
+        text = text if len(text) <= _LONGEST_FORMULA else too_long
+        fits = len(f"{lines[-1]} · {text}") <= COLUMNS
+        lines.append(f"{lines.pop()} · {text}" if fits else text)
     return [part for line in lines for part in _wrapped(line)]
 
 
-def _totals(totals: Amounts) -> str:
-    def text(metric: str) -> str:
-        cost = totals.get(metric, Cost(None, 1))
-        if metric == "params" and cost.amount:  # in full, to compare with the framework's count
-            return f"{'≥ ' if cost.unknown else ''}{cost.amount:,} params"
-        if metric == "seconds" and cost.amount:
-            return f"{units.duration(cost.amount)} a run"
-        if cost.amount or not cost.unknown:
-            return cost_text(metric, cost)
-        return f"{_HEADINGS[metric]} unknown" if metric in _HEADINGS else ""
+def _totals(totals: RowCosts, metrics: Iterable[str]) -> str:
+    return joined(" · ", [_total(metric, totals.get(metric)) for metric in metrics])
 
-    size = text("bytes") if totals.get("bytes", Cost(0, 0)).amount else ""
-    times = [text(metric) for metric in ("seconds", "heat") if metric in totals]
-    return joined(" · ", [text("params"), size, text("flops"), *times])
+
+def _total(name: str, cost: Cost | None) -> str:
+    metric = METRICS[name]
+    if cost and cost.amount and metric.spell_total:
+        return "≥ " * bool(cost.unknown and metric.is_count) + metric.spell_total(cost.amount)
+    if cost and (cost.amount or (metric.has_column and not cost.unknown)):
+        return cost_text(name, cost)
+    return f"{metric.heading} unknown" if metric.has_column and (cost or metric.is_count) else ""
 
 
 def _terminals(summary: Summary) -> list[str]:
@@ -80,42 +99,35 @@ def _terminals(summary: Summary) -> list[str]:
 
 
 def _terminal_rows(heading: str, terminals: Sequence[Terminal]) -> Iterator[list[str]]:
-    """Those of one type share a line."""
+    """Yield a line for the inputs or outputs of each type."""
     by_type: dict[str, list[str]] = {}
-    for name, type_ in terminals:
+    for _, name, type_ in terminals:
         by_type.setdefault(type_, []).append(name)
     groups = list(by_type.items())
     shown = groups if len(groups) <= _MOST_TERMINALS else groups[: _MOST_TERMINALS - 1]
     for at, (type_, names) in enumerate(shown):
         is_few = len(names) <= _MOST_TERMINALS
         listed = ", ".join(names) if is_few else f"{names[0]} and {len(names) - 1:,} more"
-        yield ["" if at else heading, listed, type_ or _UNKNOWN]
+        yield ["" if at else heading, listed, type_ or "?"]
     if rest := sum(len(names) for _, names in groups[len(shown) :]):
         yield ["", f"and {rest:,} more", ""]
 
 
 def _amount_headings(summary: Summary) -> list[str]:
-    return [cell for metric in summary.metrics for cell in (_HEADINGS[metric], "")]
+    return [cell for metric in summary.metrics for cell in (METRICS[metric].heading, "")]
 
 
-def _amount_cells(amounts: Amounts, summary: Summary) -> Iterator[str]:
-    """For each metric, the amount and its share of the whole model."""
-    for metric in summary.metrics:
-        (amount, unknown), total = amounts[metric], summary.totals[metric]
-        is_partial = unknown and METRICS[metric].is_count
-        if not amount:
-            yield from (_UNKNOWN if is_partial or amount is None else _NOTHING, "")
-        else:
-            text = _SPELLINGS.get(metric, METRICS[metric].tick)(amount)
-            yield ("≥" if is_partial else "") + text
-            # A share of a partial total would mislead.
-            yield "" if total.unknown or not total.amount else percent(amount / total.amount)
+def _amount_cells(amounts: RowCosts, costs: Costs) -> Iterator[str]:
+    """Yield each metric's amount, and its share of the whole model."""
+    for metric, cost in amounts.items():
+        share = costs.share(metric, cost.amount)
+        yield from (cell_text(metric, cost), percent(share) if share else "")
 
 
 def _table(
     headings: Sequence[str], sides: str, rows: list[list[str]], summary: Summary
 ) -> list[str]:
-    """Text to the left, then the amounts."""
+    """Return a table with text to the left, and then the amounts."""
     if not rows:
         return []
     rows = [[*headings, *_amount_headings(summary)], *rows]
@@ -123,24 +135,24 @@ def _table(
     return fitted(rows, sides + ">%" * len(summary.metrics), shrinking)
 
 
-def _modules(summary: Summary) -> list[str]:
+def _modules(summary: Summary, costs: Costs, heading: str) -> list[str]:
     rows = []
     stack: list[tuple[ModuleRow, str, str]] = [(row, "", "") for row in reversed(summary.modules)]
     while stack:
         row, branch, margin = stack.pop()
         name = branch + row.name + (f" × {row.count}" if row.count > 1 else "")
-        amounts = _amount_cells(row.amounts, summary)
+        amounts = _amount_cells(row.amounts, costs)
         rows.append([name, row.type, row.output, f"{row.ops:,}", *amounts])
         for at, child in enumerate(reversed(row.children)):
             stack.append((child, margin + ("├ " if at else "└ "), margin + ("│ " if at else "  ")))
     typed = "type" if any(row[1] for row in rows) else ""
-    return _table(["module", typed, "output", "ops"], "<<<>", rows, summary)
+    return _table([heading, typed, "output", "ops"], "<<<>", rows, summary)
 
 
-def _types(summary: Summary, is_full: bool) -> list[str]:
+def _types(summary: Summary, costs: Costs, is_full: bool) -> list[str]:
     costly = [row for row in summary.types if any(cost.amount for cost in row.amounts.values())]
     shown = costly[:_MOST_TYPES]
-    rows = [[row.type, f"{row.ops:,}", *_amount_cells(row.amounts, summary)] for row in shown]
+    rows = [[row.type, f"{row.ops:,}", *_amount_cells(row.amounts, costs)] for row in shown]
     rest = sorted((row for row in summary.types if row not in shown), key=lambda row: -row.ops)
     counts = ", ".join(f"{clip(row.type, WORD)}×{row.ops:,}" for row in rest)
     text = counts and f"{counted(len(rest), 'other type' if shown else 'op type')}: {counts}"
@@ -148,17 +160,37 @@ def _types(summary: Summary, is_full: bool) -> list[str]:
     return _table(["op type", "ops"], "<>", rows, summary) + lines
 
 
-def _costliest(summary: Summary) -> list[str]:
+def _dtypes(summary: Summary, costs: Costs) -> list[str]:
+    rows = [
+        [row.type, f"{row.ops:,}", *_amount_cells(row.amounts, costs)] for row in summary.dtypes
+    ]
+    return _table(["computed in", "ops"], "<>", rows, summary)
+
+
+def _jumps(view: View) -> list[str]:
+    first, rising = jumps(view)
+    spell = METRICS[view.costs.heat or "heat"].spell
+    rows = [[op_name(op), operator(op), spell(old), spell(new)] for (_, op), old, new in rising]
+    lines = (
+        fitted([["largest jumps in heat", "type", "inputs", "result"], *rows], "<<>>", (0, 1))
+        if rows
+        else []
+    )
+    if first:
+        lines += _wrapped(f"The first op with {spell(first.after)} is {op_name(first.member.op)}.")
+    return lines
+
+
+def _ops(heading: str, ops: Sequence[OpRow], summary: Summary, costs: Costs) -> list[str]:
     rows = [
         [
             row.name + (f" (+{row.alike:,} alike)" if row.alike else ""),
             row.type,
             row.output,
-            *_amount_cells(row.amounts, summary),
+            *_amount_cells(row.amounts, costs),
         ]
-        for row in summary.costliest
+        for row in ops
     ]
-    heading = f"costliest ops, by {_HEADINGS.get(summary.ranked_by or '')}"
     return _table([heading, "type", "output"], "<<<", rows, summary)
 
 
@@ -167,16 +199,28 @@ def _remarks(summary: Summary, view: View) -> Iterator[str]:
         is_stored = view.costs.is_of_view
         cause = "was stored without its weights" if is_stored else "does not mark its weights"
         yield f"Params are unknown: this graph {cause}."
-    for metric in ("params", "flops"):
-        for gap in view.costs.gaps(metric):
-            yield from _wrapped(f"Not counted in {_HEADINGS[metric]}: {gap}")
+    elif unused := sum(
+        o.amount for o in view.costs.measured["params"].owned if o.user == o.constant
+    ):
+        yield f"Of the params, {unused:,} are in weights that no op uses."
+    loose = [m for m in view.modules.by_scope[()].own if family(m.op) == "linear"]
+    params = view.modules.cost("params", loose).amount
+    if params and summary.modules and summary.source == "onnx":
+        yield f"Of the params, {params:,} are in products for which the file names no module."
+    if any(op.attrs.get("domain") == "com.microsoft.nchwc" for op in all_ops(view.program)):
+        yield "Params and FLOPs include the channels that ONNX Runtime added to fill its blocks."
+    for metric in MAIN_COUNTS:
+        for remark in gap_remarks(metric, view.costs):
+            yield from _wrapped(remark)
     for metric in summary.metrics:
         if unplaced := view.costs.measured[metric].unplaced:
             share = percent(unplaced / view.costs.totals[metric])
-            amount = _SPELLINGS.get(metric, METRICS[metric].tick)(unplaced)
-            yield f"Of the {_HEADINGS[metric]}, {amount} ({share}) matched no op."
+            amount = METRICS[metric].spell(unplaced)
+            yield f"Of the {METRICS[metric].heading}, {amount} ({share}) matched no op."
     if any(row.count > 1 for row in _all(summary.modules)):
-        yield "Rows marked × N, and those inside them, are sums over all N."
+        is_sum = all(METRICS[metric].adds_up for metric in summary.metrics)
+        but = "" if is_sum else ", but their heat is the largest"
+        yield f"Rows marked × N, and those inside them, are sums over all N{but}."
 
 
 def _all(rows: Sequence[ModuleRow]) -> list[ModuleRow]:

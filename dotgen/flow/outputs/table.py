@@ -3,47 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ...dot import Graph
+from ...common.lazy import lazy
 from ..options import Medium
-from ..scene.view import View
-from . import graphviz, stored, terminal
 
-
-def _as_summary(view: View) -> str:
-    if view.diff is not None:
-        from . import rewrites
-
-        return rewrites.as_summary(view)
-    from .summary import as_summary  # on use, as every picture would wait for it
-
-    return as_summary(view)
-
-
-def _as_csv(view: View) -> str:
-    from .spreadsheet import as_csv
-
-    return as_csv(view)
-
-
-def _as_mermaid(view: View) -> str:
-    from .mermaid import as_mermaid
-
-    return as_mermaid(view)
-
-
-def _as_markdown(view: View) -> str:
-    return f"```mermaid\n{_as_mermaid(view)}```\n"
-
-
-def _as_html(view: View) -> str:
-    from .page.document import as_html
-
-    return as_html(view)
+if TYPE_CHECKING:
+    from ...dot import Graph
+    from ..scene.view import View
 
 
 class Format(NamedTuple):
+    """One kind of output."""
+
     write: Callable[[View], Graph | str]
     medium: Medium
     suffix: str  # of its files
@@ -51,19 +23,21 @@ class Format(NamedTuple):
 
 # These are text, and only the page needs Graphviz. A suffix asks for the first that has it.
 FORMATS = {
-    "tree": Format(terminal.as_tree, Medium.TEXT, "txt"),
-    "list": Format(terminal.as_list, Medium.TEXT, "txt"),
-    "json": Format(stored.as_json, Medium.DATA, "json"),
-    "summary": Format(_as_summary, Medium.SUMMARY, "txt"),
-    "csv": Format(_as_csv, Medium.DATA, "csv"),
-    "mermaid": Format(_as_mermaid, Medium.PICTURE, "mmd"),
-    "html": Format(_as_html, Medium.PICTURE, "html"),
+    "tree": Format(lazy(__name__, "terminal.as_tree"), Medium.TEXT, "txt"),
+    "list": Format(lazy(__name__, "terminal.as_list"), Medium.TEXT, "txt"),
+    "json": Format(lazy(__name__, "stored.as_json"), Medium.STORED, "json"),
+    "summary": Format(lazy(__name__, "summary.as_summary"), Medium.SUMMARY, "txt"),
+    "csv": Format(lazy(__name__, "spreadsheet.as_csv"), Medium.DATA, "csv"),
+    "mermaid": Format(lazy(__name__, "pictures.as_mermaid"), Medium.PICTURE, "mmd"),
+    "html": Format(lazy(__name__, "page.document.as_html"), Medium.PICTURE, "html"),
 }
-_FENCED = Format(_as_markdown, Medium.PICTURE, "md")  # has only a suffix, and no name
-PICTURE = Format(graphviz.picture, Medium.PICTURE, "dot")
+_FENCED = Format(
+    lazy(__name__, "pictures.as_markdown"), Medium.PICTURE, "md"
+)  # has only a suffix, and no name
+PICTURE = Format(lazy(__name__, "pictures.as_graph"), Medium.PICTURE, "dot")
 
 
 def format_named(name: str) -> Format:
-    """By its name or its suffix. Any other name is for Graphviz to judge."""
+    """Return the format with this name or suffix. Any other name is for Graphviz to judge."""
     by_suffix = (format for format in (*FORMATS.values(), _FENCED) if format.suffix == name)
     return FORMATS.get(name) or next(by_suffix, PICTURE)

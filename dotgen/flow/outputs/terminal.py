@@ -6,15 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from ...common.columns import aligned, as_text, broken, overhang
+from ...common.words import NAME, SHORT_NAME, clip, joined
 from ..ir.findings import Version, findings
 from ..ir.interface import terminals
 from ..ir.operators import operator
-from ..ir.spelling import NAME, SHORT_NAME, clip, constant_text, joined, literal, title
+from ..ir.spelling import constant_text, literal, title
 from ..model import CARRIED, Frame, Op
 from ..scene import captions, wording
 from ..scene.notes import carried_text
 from ..scene.view import Context, View
-from .columns import aligned, as_text, broken, overhang
 
 _DEEPEST = 12  # levels of a tree, after which a branch starts again at the left
 _INDENT = "   "
@@ -40,7 +41,9 @@ def _document(view: View, body: Callable[[Context], Iterable[str]]) -> str:
             lines += [] if lines else ["--- before", "+++ after"]
             lines.append(f"@@ {_frame_text(function.ops[0].frames[0])} @@")
         lines += body(context)
-    return as_text(lines + [f"# {line}" for line in captions.lines(view)])
+    about, not_drawn = captions.lines(view)
+    is_news = view.diff is not None or not_drawn or "faults" in view.program.notes
+    return as_text(lines + [f"# {line}" for line in (about, not_drawn) if line and is_news])
 
 
 def _frame_text(frame: Frame) -> str:
@@ -61,7 +64,7 @@ def _signature(context: Context) -> str:
 
 def _attrs(op: Op, context: Context) -> list[str]:
     found = [f"{purpose} @{clip(name)}" for purpose, name in op.bodies.items()]
-    found += wording.fold_facts(op) + wording.neighbour_facts(op, context.by_id)
+    found += wording.fold_facts(op, context) + wording.neighbour_facts(op, context.by_id)
     if context.options.detail == "normal":
         found += wording.key_attrs(op) + wording.own_data(op)
     rows = wording.details(op, context) if context.options.detail == "full" else []
@@ -84,6 +87,7 @@ def _remarks(op: Op, context: Context, scope: str | None = None) -> str:
         found.append(clip(op.name))
     elif not op.contents and not op.id.startswith("/"):
         found.append(clip(".".join(op.scope) if scope is None else scope))
+    found += wording.group_facts(op, context)
     if context.options.show_ids:
         found += [f"var {value.id}" for value in op.outputs[: wording.FEW] if value.id]
     text = joined(" · ", [*found, wording.painted_text(op, context)])
@@ -103,7 +107,7 @@ def _row(op: Op, context: Context, margin: str) -> list[str]:
 
 
 def _end_of(path: str, excess: int) -> str:
-    """Shorter by at least `excess`, if that leaves two steps or more."""
+    """Shorten a path by at least `excess`, if that leaves two steps or more."""
     end = path[excess:].partition(".")[2]
     return "…" + end if "." in end else path
 
@@ -155,7 +159,7 @@ class _Branch(NamedTuple):
 
 
 def _tree(context: Context, shows_repeats: bool) -> Iterator[str]:
-    """From each result down to the inputs. An op is printed once, and named after that."""
+    """Yield a tree from each result down to the inputs. An op is printed once, then named."""
     needed = {ref[0] for ref in context.used}
     results = [op for op in context.function.ops if op.id not in needed]
     roots = deque(sorted(results, key=lambda op: op.role != "output"))

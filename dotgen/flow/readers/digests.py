@@ -14,7 +14,7 @@ Read = Callable[[], "str | None"]  # gives a digest, or None if the elements can
 
 
 def digest(pieces: Iterable[bytes]) -> str:
-    """In constant memory. A few bytes stand for themselves, which tells more."""
+    """Hash the pieces in constant memory. A few bytes are spelled out, which tells more."""
     import hashlib  # slow to import, and many models need none
 
     state, start, size = hashlib.sha256(), b"", 0

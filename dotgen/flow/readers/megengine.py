@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ...common.words import quoted
 from ..ir.check import duration, expect
 from ..ir.equality import note_fact
-from ..ir.spelling import quoted
 from ..ir.weights import looks_like_weight
 from ..model import SMALL_CONSTANT, Function, GraphError, Op, Program, Ref, Value
 from .common import short_dtype
@@ -35,10 +35,6 @@ _MODE = re.compile(
 )
 # Unless it was renamed, an operator is called `what(operands)[id]`, as in `powc_2(x)[34]`.
 _GIVEN_NAME = re.compile(r"([^.(]+)\(.*\)\[\d+\]", re.DOTALL)
-
-
-def recognises_json(document: dict[str, Any]) -> bool:
-    return "graph_exec" in document or ("operator" in document and "var" in document)
 
 
 def read_json(document: dict[str, Any]) -> Program:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...common.suggestions import no_match
+from ...common.words import quoted
 from ..ir.formula_text import names_in, parse
 from ..ir.formulas import spelled, symbol
 from ..ir.graph import all_ops, by_ids
 from ..ir.interface import terminals
-from ..ir.spelling import dims, quoted
-from ..ir.suggestions import no_match
+from ..ir.spelling import dims
 from ..model import Dim, GraphError, Op, Program, Value
-from .onnx import shapes
 
 
 def with_sizes(programs: Sequence[Program], sizes: Mapping[str, Sequence[int]]) -> list[Program]:
-    """The programs with these sizes. Of the two in a diff, it is enough that one has a name."""
+    """Return the programs with these sizes. In a diff, only one need have each name."""
     names = [{**dict.fromkeys(_symbols(program)), **_inputs(program)} for program in programs]
     for name in sizes:
         if not any(name in own for own in names):
@@ -27,8 +27,31 @@ def with_sizes(programs: Sequence[Program], sizes: Mapping[str, Sequence[int]]) 
     ]
 
 
+def with_named_size(program: Program) -> Program | None:
+    """Return an ONNX model in which N is the inputs' nameless size, if they have only one."""
+    entry, *others = program.functions
+    shapes = {op.id: op.outputs[0].shape or () for op in _inputs(program).values()}
+    sizes = [dim for shape in shapes.values() for dim in shape]
+    if program.source != "onnx" or sizes.count(None) != 1 or "N" in sizes or not _is_whole(program):
+        return None
+    from .onnx import shapes as inference
+
+    named = {i: tuple("N" if dim is None else dim for dim in s) for i, s in shapes.items() if s}
+    entry = replace(entry, ops=_with_shapes(entry.ops, named))
+    return inference.infer(replace(program, functions=[entry, *others])).program
+
+
+def _with_shapes(ops: list[Op], shapes: Mapping[str, Sequence[Dim]]) -> list[Op]:
+    return [
+        replace(op, outputs=(replace(op.outputs[0], shape=shapes[op.id]),))
+        if op.id in shapes
+        else op
+        for op in ops
+    ]
+
+
 def _inputs(program: Program) -> dict[str, Op]:
-    """By each name that a picture shows for them."""
+    """Return the program's inputs, by each name that a picture shows for them."""
     ops = [op for op in terminals(program.functions[0].ops, "input") if len(op.outputs) == 1]
     return {name: op for op in ops for name in (op.id, op.name, op.outputs[0].name) if name}
 
@@ -56,14 +79,9 @@ def _sized(program: Program, sizes: Mapping[str, Sequence[int]]) -> Program:
         fixed = {**_solved(formula, size), **fixed}
 
     entry, *others = program.functions
-    ops = [
-        replace(op, outputs=(replace(op.outputs[0], shape=shaped[op.id]),))
-        if op.id in shaped
-        else op
-        for op in entry.ops
-    ]
+    ops = _with_shapes(entry.ops, shaped)
     sized = replace(program, functions=[replace(entry, ops=ops), *others])
-    if program.source == "onnx" and shapes.is_whole(program):
+    if program.source == "onnx" and _is_whole(program):
         return _inferred(program, sized, fixed)
     # Not for ONNX, whose inputs often state a formula that holds for only one use of the model.
     for formula, size in fixed.items():
@@ -90,7 +108,7 @@ def _bind(
 
 
 def _solved(formula: str, size: int) -> dict[str, int]:
-    """The symbol in an input's size such as `2*n + 1`, if that is a straight line."""
+    """Return the symbol in an input's size such as `2*n + 1`, if that is a straight line."""
     names = set(names_in(formula)) - {formula}
     if len(names) != 1:
         return {}
@@ -106,7 +124,17 @@ def _solved(formula: str, size: int) -> dict[str, int]:
     return {name: solution}
 
 
+def _is_whole(program: Program) -> bool:
+    """Return whether each op is the file's own, with its own inputs, unlike in a stored view."""
+    return not program.omitted and not any(
+        op.members is not None or op.links or op.constants or op.role == "cut"
+        for op in all_ops(program)
+    )
+
+
 def _inferred(original: Program, sized: Program, fixed: dict[str, int]) -> Program:
+    from .onnx import shapes  # no other source needs it
+
     result = shapes.infer(sized, fixed)
     # A model that was broken to begin with is not the fault of the sizes.
     known = shapes.infer(original).contradictions if result.contradictions else {}

@@ -5,17 +5,13 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, TypeVar
 
+from ...common.words import quoted
 from ...dot.errors import warn
 from ..ir.check import expect
-from ..ir.spelling import quoted
 from ..ir.stored import DEFAULTS, VERSION
 from ..model import Frame, Function, GraphError, Op, Program, Value
 
 T = TypeVar("T")
-
-
-def recognises_json(document: dict[str, Any]) -> bool:
-    return "dotgen" in document
 
 
 def read_json(document: dict[str, Any]) -> Program:

@@ -1,4 +1,4 @@
-"""The elements of small tensors as JSON values. ONNX and TVM lay them out alike."""
+"""The elements of small tensors as JSON values. ONNX, TVM and torch lay them out alike."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _CODES = {
 
 
 def describe(value: Value) -> str:
-    """A value's type as text, such as `f32[batch, 8]`."""
+    """Spell a value's type, such as `f32[batch, 8]`."""
     if value.shape is None:
         return value.dtype or "?"
     dims = ", ".join("?" if dim is None else str(dim) for dim in value.shape)
@@ -26,18 +26,24 @@ def describe(value: Value) -> str:
 
 
 def unpack(dtype: str, raw: bytes) -> list[Any] | None:
-    """Little-endian elements, or None if the type is not a plain one or the size is wrong."""
+    """Decode little-endian elements, with floats as short as their type allows."""
+    items = exact_elements(dtype, raw)
+    return items and [number(dtype, item) if isinstance(item, float) else item for item in items]
+
+
+def exact_elements(dtype: str, raw: bytes) -> list[Any] | None:
+    """Decode little-endian elements. Return None for an unusual type or a wrong size."""
     code = _CODES.get(dtype)
     if code is None or len(raw) % struct.calcsize("<" + code):
         return None
     items = [item for (item,) in struct.iter_unpack("<" + code, raw)]
     if dtype == "bf16":  # the upper half of an f32
         items = [struct.unpack("<f", struct.pack("<I", bits << 16))[0] for bits in items]
-    return [number(dtype, item) if isinstance(item, float) else item for item in items]
+    return [json_number(item) if isinstance(item, float) else item for item in items]
 
 
 def from_bits(dtype: str, patterns: list[int]) -> list[Any] | None:
-    """Elements that are each stored in the low bits of an integer."""
+    """Decode elements that are each stored in the low bits of an integer."""
     if dtype not in _CODES:
         return None
     width = struct.calcsize("<" + _CODES[dtype])
@@ -45,7 +51,7 @@ def from_bits(dtype: str, patterns: list[int]) -> list[Any] | None:
 
 
 def number(dtype: str, exact: float) -> float | str:
-    """The number with the fewest digits that is the same in `dtype`: 1e-05, not 9.9999997e-06."""
+    """Return the shortest number that is the same in `dtype`: 1e-05, not 9.9999997e-06."""
     if dtype not in ("f16", "bf16", "f32") or not math.isfinite(exact):
         return json_number(exact)
     if exact.is_integer() and abs(exact) <= 2**24:

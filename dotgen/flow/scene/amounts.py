@@ -1,28 +1,56 @@
-"""Words for parameters and FLOPs: on folded boxes, on repeats, and in the caption."""
+"""Put costs into words: in columns, on folded boxes and repeats, and in the caption."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
 
-from ..costs.table import METRICS, Cost, Costs
-from ..ir.findings import findings
-from ..ir.graph import members
-from ..ir.spelling import joined
+from ...common.words import percent
+from ..costs.measure import Cost, Costs
+from ..costs.table import METRICS
 from ..model import Op
-from .view import Context, View
+from .view import Context, first_instance
 
 
-def cost_text(metric: str, cost: Cost) -> str:
-    """`22.6M params`, or `≥ 22.6M params` if some of its ops have no count."""
+def cost_text(metric: str, cost: Cost, on_box: bool = False) -> str:
+    """Return `22.6M params`, or `≥ 22.6M params` if some of the ops have no count."""
     if cost.amount is None:
         return METRICS[metric].unknown
-    is_partial = cost.unknown and METRICS[metric].is_count
-    return ("≥ " if is_partial else "") + METRICS[metric].line(cost.amount)
+    return "≥ " * _is_partial(metric, cost) + METRICS[metric].text(cost.amount, on_box)
+
+
+def cell_text(metric: str, cost: Cost, zero: str = "-") -> str:
+    """Return an amount for a column that has the metric's heading."""
+    if cost.amount:
+        return "≥" * _is_partial(metric, cost) + METRICS[metric].spell(cost.amount)
+    return "?" if cost.amount is None or _is_partial(metric, cost) else zero
+
+
+def _is_partial(metric: str, cost: Cost) -> bool:
+    return bool(cost.unknown) and METRICS[metric].is_count
+
+
+def is_worth_saying(metric: str, cost: Cost) -> bool:
+    """Whether to show an amount. Most ops have a count of 0, but a time of 0 is news."""
+    return bool(cost.amount) or (cost.amount is not None and not METRICS[metric].is_count)
+
+
+def cost_lines(spent: dict[str, Cost], costs: Costs) -> tuple[str, ...]:
+    """Return each cost in words, with its share of the whole model where that is known."""
+    lines = []
+    for metric, cost in spent.items():
+        share = costs.share(metric, cost.amount)
+        if is_worth_saying(metric, cost):
+            lines.append(
+                cost_text(metric, cost) + ("" if share is None else f" ({percent(share)})")
+            )
+        elif cost.amount is None and cost.unknown and costs.gaps(metric):
+            lines.append(f"{METRICS[metric].heading} {METRICS[metric].unknown}")
+    return tuple(lines)
 
 
 def box_params(op: Op, context: Context) -> str:
-    """Of a folded box or a whole repeat. Inside a repeat that is `6 × 1.77M params`."""
+    """Return the params of a folded box or a repeat. Inside a repeat that is `6 × 1.77M params`."""
     if op.role != "op" or op.members is None or context.costs.painted == "params":
         return ""
     cost = context.cost("params", op)
@@ -31,15 +59,14 @@ def box_params(op: Op, context: Context) -> str:
     repeats = math.prod(frame.count for frame in op.frames)
     if repeats == 1:
         return cost_text("params", cost)
-    ids = [i for held in (members(op), findings(op).absorbed) for i in held[: len(held) // repeats]]
-    first = context.costs.of_ids("params", context.home, ids)
+    first = context.costs.of_ids("params", context.home, first_instance(op))
     if (first.amount or 0) * repeats == cost.amount and not cost.unknown:
         return f"{repeats} × {cost_text('params', first)}"
     return f"{cost_text('params', cost)} in all"  # the repeats share weights
 
 
 def repeat_params(context: Context) -> dict[str, str]:
-    """By the id of each repeat's frame, the parameters of all its repeats."""
+    """Return the params of all instances of each repeat, by the id of its frame."""
     amounts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
     for op in context.function.ops:
@@ -56,19 +83,19 @@ def repeat_params(context: Context) -> dict[str, str]:
 
 
 def total_text(metric: str, costs: Costs) -> str:
-    """A total, and what it lacks. Empty if there is nothing to say."""
-    total, gaps = costs.totals.get(metric, 0), costs.gaps(metric)
-    text = cost_text(metric, Cost(total, bool(gaps)))
-    if not gaps:
-        return text if total else ""
-    if not total:
-        text = f"{text.rpartition(' ')[2]} unknown"
-    return joined(" · ", [text, *(f"not counted: {gap}" for gap in gaps)])
+    """Return a metric's total, or nothing if it is simply 0."""
+    total = costs.total(metric)
+    if formula := costs.formula(metric):
+        return "≥ " * (total.unknown > 1) + METRICS[metric].phrase.format(formula)
+    if total.amount:
+        return cost_text(metric, total)
+    return f"{METRICS[metric].heading} unknown" if total.unknown else ""
 
 
-def totals(view: View) -> str:
-    """The caption's line. Like percentages, it is of the whole model, whatever is shown."""
-    if view.diff is not None:
-        return ""
-    text = joined(" · ", [total_text(metric, view.costs) for metric in ("params", "flops")])
-    return text and f"whole model: {text}"
+def gap_remarks(metric: str, costs: Costs) -> list[str]:
+    """Return a sentence for each kind of op that has no number."""
+    heading = METRICS[metric].heading
+    remarks = [f"Not counted in {heading}: {gap}" for gap in costs.gaps(metric)]
+    if costs.formula(metric):
+        remarks[:1] = [f"Rows lack the {heading} of {gap}" for gap in costs.gaps(metric)[:1]]
+    return remarks

@@ -1,33 +1,91 @@
-"""The lines under a picture or a text, which account for every op and all of the cost."""
+"""The lines under a picture or a text: what the model is, and what of it is not drawn."""
 
 from __future__ import annotations
 
-from ..compare.diff import Diff, unchanged_count
-from ..compare.places import NOT_DRAWN
-from ..costs.table import METRICS
+from typing import TYPE_CHECKING
+
+from ...common.words import SHORT_NAME, clip, counted, first_of, joined, percent
+from ..costs.table import MAIN_COUNTS, METRICS
 from ..ir.findings import home
-from ..ir.graph import all_ops, source_count
-from ..ir.spelling import SHORT_NAME, clip, counted, percent
+from ..ir.graph import all_ops, members, source_count
 from ..model import Program
 from ..views.constants import INLINED
+from .amounts import total_text
+from .modules import op_count
 from .view import View
 
-_MOST_PARTS = 12
+if TYPE_CHECKING:
+    from ..compare.diff import Diff
+
+_MOST_REASONS = 4
+_LONGEST_TOTAL = 90  # characters
 _NO_ATTRIBUTES = "operators' parameters are not in the file, so were not compared"
 _ROUNDING = 1e-9  # of a sum of floats
 
 
 def lines(view: View) -> list[str]:
-    """None if all ops are simply there."""
-    ops = _tally(view.program) if view.diff is None else _changes(view.diff, view.program)
-    return list(filter(None, [ops, _missing_cost(view), _faults(view.program), _unverified(view)]))
+    """Return the two lines. Either may be empty."""
+    if view.diff is None:
+        return [joined(" · ", [_faults(view.program), _about(view)]), _not_drawn(view)]
+    first = joined(" · ", [_faults(view.program), _changes(view.diff)])
+    return [first, _changes_not_drawn(view)]
 
 
-def _missing_cost(view: View) -> str:
-    """The share of the painted cost that no box has, so that the percentages add up."""
+def _about(view: View) -> str:
+    """Return the size and the totals, which are of the whole model, whatever is shown."""
+    costs, painted = view.costs, view.costs.painted
+    parts = ["" if view.size is None else counted(view.size, "op")]
+    for metric in MAIN_COUNTS:
+        text = total_text(metric, costs)
+        if len(text) > _LONGEST_TOTAL:
+            text = f"{METRICS[metric].heading}: a long formula (see -T summary or --size)"
+        elif len(costs.gaps(metric)) > bool(costs.formula(metric)):
+            needs_sizes = any("--size" in gap for gap in costs.gaps(metric))
+            text += f" (see -T summary{' or --size' * needs_sizes})"
+        parts.append(text)
+    if painted and painted not in MAIN_COUNTS:
+        total = METRICS[painted].text(costs.totals[painted], on_box=True)
+        parts.append(f"{total} in all" if METRICS[painted].adds_up else f"largest {total}")
+    text = joined(" · ", parts)
+    return f"Whole model: {text}" if text and view.options.selects else text
+
+
+def _not_drawn(view: View) -> str:
+    """Return where every node is that has no box of its own, and the cost that no box has."""
+    program, count = view.program, view.modules.size_of_box
+    boxes = [(len(members(op)), count(home(f), op)) for f in program.functions for op in f.ops]
+    folds = [ops for size, ops in boxes if size > 1 and ops]
+    parts = (
+        [f"{counted(sum(folds), 'op')} folded into {counted(len(folds), 'box')}"] if folds else []
+    )
+    gone = sum(program.omitted.values())
+    reasons = [clip(reason, SHORT_NAME) for reason in program.omitted if reason != INLINED]
+    why = ", or ".join(first_of(reasons, _MOST_REASONS)) if reasons else "that copy constants"
+    if view.size is None:  # an old stored view does not tell how many of them were ops
+        parts.append(f"{gone:,} nodes {why if reasons else INLINED}" if gone else "")
+    else:
+        ops = min(gone, max(0, view.size - sum(ops for _, ops in boxes)))
+        others = counted(gone - ops, "constant")
+        others += "" if _keeps_terminals(view) else ", inputs or outputs"
+        parts += [f"{counted(ops, 'op')} {why}" if ops else "", others if gone > ops else ""]
+    text = joined(" · ", [*parts, *_missing_cost(view)])
+    return joined(" · ", [text and f"Not drawn: {text}", _unverified(view)])
+
+
+def _keeps_terminals(view: View) -> bool:
+    """Whether every input and output is still there, so that only ops and constants are not."""
+    counts = (
+        source_count(op for op in all_ops(program) if op.role in ("input", "output"))
+        for program in (view.program, view.costs.source)
+    )
+    return len(set(counts)) == 1
+
+
+def _missing_cost(view: View) -> list[str]:
+    """Return the shares of the painted cost that no box has, so that the percentages add up."""
     costs, metric = view.costs, view.costs.painted
-    if metric is None or not costs.totals[metric]:
-        return ""
+    if metric is None or not costs.totals[metric] or not METRICS[metric].adds_up:
+        return []
     total, unplaced = costs.totals[metric], costs.measured[metric].unplaced
     # The op that runs a body already has the body's FLOPs.
     bodies = {body for op in all_ops(view.program) for body in op.bodies.values()}
@@ -38,9 +96,9 @@ def _missing_cost(view: View) -> str:
         for op in f.ops
     }
     left_out = total - unplaced - sum(cost.amount or 0 for cost in shown.values())
-    shares = [(left_out / total, "in ops that are not shown"), (unplaced / total, "matched no op")]
-    parts = [f"{percent(share)} {where}" for share, where in shares if share > _ROUNDING]
-    return f"{METRICS[metric].line(total)} in all · {' · '.join(parts)}" if parts else ""
+    shares = [(left_out / total, ""), (unplaced / total, ", which matched no op")]
+    heading = METRICS[metric].heading
+    return [f"{percent(part)} of the {heading}{why}" for part, why in shares if part > _ROUNDING]
 
 
 def _faults(program: Program) -> str:
@@ -62,40 +120,30 @@ def _gaps(diff: Diff) -> list[str]:
     return [*found, _NO_ATTRIBUTES] if gaps.attributes else found
 
 
-def _tally(program: Program) -> str:
-    """Say where the source's ops went, in numbers that add up."""
-    folds = [op for op in all_ops(program) if op.members is not None and len(op.members) > 1]
-    if not folds and not program.omitted:
-        return ""
-    present, folded = source_count(all_ops(program)), source_count(folds)
-    parts = []
-    if present > folded or not folds:
-        parts.append(f"{present - folded:,} shown")
-    if folds:
-        parts.append(f"{folded:,} folded into {counted(len(folds), 'box')}")
-    parts += [f"{count:,} {clip(reason, SHORT_NAME)}" for reason, count in program.omitted.items()]
-    total = present + sum(program.omitted.values())
-    return f"{counted(total, 'op')}: {' · '.join(parts[:_MOST_PARTS])}"
+def _changes(diff: Diff) -> str:
+    from ..compare.diff import unchanged_count
 
-
-def _changes(diff: Diff, shown: Program) -> str:
     if not diff:
-        return " · ".join([f"no changes in {counted(unchanged_count(diff), 'op')}", *_gaps(diff)])
-    parts = [
-        f"+ {len(diff.added):,} added",
-        f"− {len(diff.removed):,} removed",
-        f"~ {len(diff.changed):,} changed",
-        f"{unchanged_count(diff):,} unchanged",
-    ]
-    if shown.omitted.keys() - {NOT_DRAWN, INLINED}:
+        size = sum(op_count(program) for program in diff._programs[1:])
+        return " · ".join([f"no changes in {counted(size, 'op')}", *_gaps(diff)])
+    return (
+        f"+ {len(diff.added):,} added · − {len(diff.removed):,} removed · "
+        f"~ {len(diff.changed):,} changed · {unchanged_count(diff):,} unchanged"
+    )
+
+
+def _changes_not_drawn(view: View) -> str:
+    from ..compare.places import NOT_DRAWN
+
+    omitted = view.program.omitted if view.diff else {}
+    parts = [f"{omitted[NOT_DRAWN]:,} {NOT_DRAWN}"] if NOT_DRAWN in omitted else []
+    if omitted.keys() - {NOT_DRAWN, INLINED}:
         parts.append("the options leave some ops out")
-    if NOT_DRAWN in shown.omitted:
-        parts.append(f"{shown.omitted[NOT_DRAWN]:,} {NOT_DRAWN}")
-    return " · ".join(parts)
+    return joined(" · ", [*parts, *(f"not shown: {part}" for part in _missing_cost(view))])
 
 
 def drawn_counts(program: Program) -> str:
-    """What MegEngine's users are used to being told."""
+    """Return the line that MegEngine's drawer prints when it is done."""
     ops = [op for op in all_ops(program) if op.role != "cut"]
     values = sum(not value.scratch for op in ops for value in op.outputs)
     if any(op.members is not None for op in ops):

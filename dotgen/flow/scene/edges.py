@@ -4,23 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from ...picture import theme
+from ...picture.scene import Edge, Link
 from ..ir.attributes import slot_name
 from ..ir.findings import findings
 from ..ir.graph import output, producers
 from ..ir.operators import Trait, family, has
 from ..model import AFTER, Op, Ref
-from . import theme
-from .data import Edge
 from .paint import is_dot
 from .view import Context
 from .wording import MANY_SLOTS, MOST_LISTED, order_matters
 
+_ADDED, _REMOVED = theme.CHANGES["added"][1], theme.CHANGES["removed"][1]
+LINKS = {
+    "each": Link(
+        {"color": theme.TEAL, "arrowhead": "veevee"}, "teal double arrow: at every repeat"
+    ),
+    "some": Link(
+        {"color": theme.TEAL, "arrowhead": "vee"}, "teal open arrow: at only some repeats"
+    ),
+    "bridged": Link({"style": "dashed"}, "dashed edge: through hidden ops"),
+    "token": Link(
+        {"style": "dotted", "color": theme.RULE}, "dotted edge: order only", {"weight": 0}
+    ),
+    "added": Link({"color": _ADDED, "penwidth": 2}, "bold green edge: added"),
+    "removed": Link({"color": _REMOVED, "style": "dashed"}, "dashed red edge: removed"),
+    "carried": Link(
+        {"color": theme.TEAL, "style": "dashed"},
+        "dashed teal edge: to the next repeat",
+        {"constraint": False},
+    ),
+    AFTER: Link(
+        {"color": theme.ORANGE[1], "style": "dashed"}, "dashed orange edge: written in place"
+    ),
+    "runs": Link(
+        {"style": "dotted", "arrowhead": "odot"}, "dotted line: runs that function", {"minlen": 2}
+    ),
+}
 _WORK = {"linear": 3, "other": 0.5, "view": 0.5, "cut": 0.1}  # by family; any other does 1
 _LONGEST_LABEL = 9  # characters; a longer name gives way to the slot's number
 
 
 def edges_of(context: Context, keys: Mapping[str, str]) -> Iterator[Edge]:
-    """`keys` has the key of each op's box."""
+    """Yield the edges of one function. `keys` has the key of each op's box."""
     spine = _spine(context.function.ops)
     for op in context.function.ops:
         is_joined = "joined" in op.links.values()
@@ -35,12 +61,15 @@ def edges_of(context: Context, keys: Mapping[str, str]) -> Iterator[Edge]:
 
 
 def _describe(edge: Edge, op: Op, slot: int, ref: Ref, context: Context, is_joined: bool) -> None:
-    """If the op `is_joined`, one edge from a fold stands for several slots, so it names none."""
+    """Give an edge its link, ports and labels.
+
+    If the op `is_joined`, one edge from a fold stands for several slots, so it names none.
+    """
     producer, index = context.by_id[ref[0]], ref[1]
     link = op.links.get(slot) or ("token" if output(producer, index).scratch else "")
     if slot_name(op, slot) == AFTER and not link:
         link = AFTER
-    edge.link = link if link in theme.LINKS else ""
+    edge.link = link if link in LINKS else ""
     has_ports = context.options.labels == "record"
     if has_ports and op.role != "cut" and slot < MOST_LISTED:
         edge.head_port = slot
@@ -53,7 +82,7 @@ def _describe(edge: Edge, op: Op, slot: int, ref: Ref, context: Context, is_join
 
 
 def _spine(ops: list[Op]) -> set[tuple[str, str]]:
-    """The edges of the path with the most work on it."""
+    """Return the edges of the path with the most work on it."""
     work: dict[str, float] = {}  # on the best path to each op
     previous: dict[str, str | None] = {}
     for op in ops:
@@ -69,7 +98,10 @@ def _spine(ops: list[Op]) -> set[tuple[str, str]]:
 
 
 def _operand_label(op: Op, slot: int, shows_constants: bool) -> str | None:
-    """A lone edge needs no number if the box says which slots its constants fill."""
+    """Return what an edge says at its head.
+
+    A lone edge needs no number if the box says which slots its constants fill.
+    """
     name = slot_name(op, slot)
     if not order_matters(op) or name == "captured" or has(op, Trait.CALLBACK):
         return None

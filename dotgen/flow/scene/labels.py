@@ -7,29 +7,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from ...common.words import DETAIL, SHORT_NAME, clip, first_of, joined, percent
+from ...picture import theme
+from ...picture.scene import Card, Label, Line, Ports, Sheet
 from ..costs.table import METRICS
 from ..ir.attributes import slot_name, telling_attrs
 from ..ir.graph import output
 from ..ir.interface import terminals
 from ..ir.operators import operator
 from ..ir.scopes import scope_sizes
-from ..ir.spelling import (
-    DETAIL,
-    SHORT_NAME,
-    clip,
-    constant_text,
-    dims,
-    first_of,
-    joined,
-    literal,
-    percent,
-    title,
-    type_text,
-    work_text,
-)
+from ..ir.spelling import constant_text, dims, literal, title, type_text, work_text
 from ..model import Function, Op, Value
-from . import amounts, theme, wording
-from .data import Card, Label, Line, Ports, Sheet
+from . import amounts, wording
 from .notes import notes_of
 from .paint import is_marker
 from .stubs import STUB
@@ -78,7 +67,7 @@ def _input_numbers(ops: list[Op]) -> dict[str, int]:
 
 
 def _output_numbers(ops: list[Op]) -> dict[str, list[int]]:
-    """For each op, the results of the function that it makes."""
+    """Return, for each op, the results of the function that it makes."""
     numbers: dict[str, list[int]] = {}
     results = (ref for op in ops if op.role == "output" for ref in op.inputs)
     for number, ref in enumerate(results):
@@ -146,16 +135,19 @@ def _heading(op: Op, context: Neighbourhood, text: str) -> str:
 def _fold_facts(op: Op, context: Neighbourhood) -> list[str]:
     has_params = context.options.detail != "simple" and (op.contents or context.is_whole_repeat(op))
     params = amounts.box_params(op, context) if has_params and not context.is_diff else ""
-    return wording.fold_facts(op) + ([params] if params else [])
+    return wording.fold_facts(op, context) + ([params] if params else [])
 
 
 def _extra_rows(op: Op, context: Neighbourhood) -> list[Row]:
-    """What the flags and views add, in any style."""
+    """Return what the flags and views add, in any style."""
     options = context.options
-    rows = [(purpose, clip(name, SHORT_NAME)) for purpose, name in op.bodies.items()][:FEW]
-    rows += [("", fact) for fact in wording.neighbour_facts(op, context.by_id) + wording.faults(op)]
+    rows = [(purpose, wording.path_end(name)) for purpose, name in op.bodies.items()][:FEW]
+    facts = wording.neighbour_facts(op, context.by_id) + wording.group_facts(op, context)
+    rows += [("", fact) for fact in facts + wording.faults(op)]
     if op.role == "cut":
         return rows
+    if options.color_by == "dtype" and (dtypes := context.costs.dtypes_of(context.home, op)):
+        rows.append(("", clip("in " + ", ".join(dtypes), SHORT_NAME)))
     if options.color_by == "kind":
         rows.append(("", clip(op.kind or op.role, SHORT_NAME)))
         if options.detail != "full":
@@ -168,11 +160,11 @@ def _cost_rows(op: Op, context: Neighbourhood) -> list[Row]:
     metric, text = context.costs.painted, wording.painted_text(op, context)
     if metric is None or not text:
         return []
-    amount, total = context.cost(metric, op).amount, context.costs.totals[metric]
-    is_whole = total and not context.costs.gaps(metric)  # a share of a partial total would mislead
-    if amount is not None and is_whole and context.options.labels != "record":
-        number = METRICS[metric].line(amount)
-        text = text.replace(number, f"{number} ({percent(amount / total)})", 1)
+    amount = context.cost(metric, op).amount
+    share = context.costs.share(metric, amount)
+    if amount is not None and share is not None and context.options.labels != "record":
+        number = METRICS[metric].text(amount, on_box=True)
+        text = text.replace(number, f"{number} ({percent(share)})", 1)
     untimed = notes_of(op, context).get("untimed")
     if untimed is None or METRICS[metric].is_count or context.options.detail == "full":
         return [("", text)]
@@ -217,7 +209,7 @@ def _card_facts(op: Op, context: Neighbourhood) -> list[str]:
 
 
 def _card_name(op: Op, context: Neighbourhood) -> str:
-    """What goes under the title. A cut's title is its name, so there it is the operator."""
+    """Return what goes under the title. A cut's title is its name, so there it is the operator."""
     if op.role == "cut" and op.type != STUB and not op.contents and op.name:
         return "" if op.name == op.type else operator(op)
     if context.options.detail == "simple" and op.role == "op" and not op.contents:
@@ -226,7 +218,7 @@ def _card_name(op: Op, context: Neighbourhood) -> str:
 
 
 def _result_line(op: Op, context: Context) -> str:
-    """An op's result type, where it is news. An output shows the types that it returns."""
+    """Return an op's result type, where it is news. An output shows the types that it returns."""
     if op.contents and op.role != "op":
         return ""
     inputs = wording.input_values(op, context.by_id)
@@ -308,7 +300,7 @@ def _sheet_rows(op: Op, context: Neighbourhood) -> list[Row]:
 
 
 def tooltip(op: Op, context: Context) -> str:
-    """Everything that is known, and for a folded box the flags that open it."""
+    """Return everything that is known, and for a folded box the flags that open it."""
     names = dict.fromkeys(clip(name, DETAIL) for name in (op.id, op.name, op.type) if name)
     rows = [("scope", clip(".".join(op.scope), DETAIL)), ("kind", op.kind or "")]
     if op.contents:
@@ -323,8 +315,8 @@ def tooltip(op: Op, context: Context) -> str:
     rows += wording.details(op, context)
     for metric in context.costs.amounts:
         cost = context.cost(metric, op)
-        if cost.amount or (cost.amount is not None and not METRICS[metric].is_count):
-            rows.append(("", amounts.cost_text(metric, cost)))
+        if amounts.is_worth_saying(metric, cost):
+            rows.append(("", amounts.cost_text(metric, cost, on_box=True)))
     lines = wording.row_lines([row for row in rows if row[1]])
     return clip("\n".join([*names, *lines]), _LONGEST_TOOLTIP)
 

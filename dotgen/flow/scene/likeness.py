@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..ir.spelling import WORD, clip
+from ...common.words import WORD, clip
+from ...picture import theme
+from ...picture.scene import Box, Card, Line
+from ..ir.scopes import distinct_ends
 from ..model import Op
-from . import theme
-from .data import Box, Card, Line
 
 
 def tell_apart(boxes: Sequence[Box], ops: Sequence[Op]) -> None:
-    """Within one frame of an overview, where no row of ops leads the eye to each."""
+    """Name the cards that say the same within one frame of an overview."""
     if not any(op.contents for op in ops):
         return
     alike: dict[object, list[tuple[Box, Op]]] = {}
@@ -29,12 +30,10 @@ def tell_apart(boxes: Sequence[Box], ops: Sequence[Op]) -> None:
 
 
 def _distinct_names(ops: list[Op]) -> list[str]:
-    """The shortest ends of their scopes that differ, else the ends of their ids."""
-    paths = [".".join(op.scope).split(".") for op in ops]
-    for length in range(1, max(map(len, paths)) + 1):
-        ends = [".".join(path[-length:]) for path in paths]
-        if len(set(ends)) == len(ends) and not any(end[:1].isdecimal() for end in ends):
-            return [clip(end[::-1], WORD)[::-1] for end in ends]
+    """Return the shortest ends of their scopes that differ, else the ends of their ids."""
+    ends = distinct_ends({tuple(op.scope) for op in ops})
+    if len(set(ends.values())) == len(ops):
+        return [clip(ends[tuple(op.scope)][::-1], WORD)[::-1] for op in ops]
     names = [op.id.removesuffix(" …") for op in ops]
     short = [name.rpartition("/")[2] for name in names]
     return [

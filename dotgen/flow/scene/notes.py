@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from typing import Any
 
-from ..costs.table import Cost
+from ...common.words import counted
+from ..costs.measure import Cost
+from ..costs.table import METRICS
 from ..ir.findings import HIDDEN_NOTE, Selection, findings, without_findings
 from ..ir.graph import members
-from ..ir.spelling import constant_text, counted
+from ..ir.spelling import constant_text
 from ..model import Op
 from .view import Context
 
@@ -19,7 +22,7 @@ _MOST_USERS = 20
 
 
 def notes_of(op: Op, context: Context) -> dict[str, Any]:
-    """The op's own notes, which for a program that was stored folded include these, then ours."""
+    """Return the op's own notes, and then what the views found."""
     found = findings(op)
     notes = dict(op.notes)
     if found.hidden:
@@ -37,24 +40,24 @@ def notes_of(op: Op, context: Context) -> dict[str, Any]:
     if found.users:
         notes["used by"] = list(found.users[:_MOST_USERS])
     untimed = context.costs.of_ids(_time_metric(context), context.home, members(op)).unknown
-    if untimed and _time(op, context).amount is not None:
+    if untimed and _time(op, context).amount is not None and METRICS[_time_metric(context)].adds_up:
         notes["untimed"] = counted(untimed, "op")
     return notes
 
 
 def published(op: Op, context: Context) -> Op:
-    """A plain `Op` for a callback, whose `time` is the heat if there is any."""
+    """Return a plain `Op` for a callback, whose `time` is the heat if there is any."""
     plain = without_findings(op)
     plain.notes, plain.time = notes_of(op, context), _time(op, context).amount
     return plain
 
 
 def storable(op: Op, context: Context) -> Op:
-    """A stored `time` is in seconds, so the user's own numbers go in a note."""
+    """Return an op to store. Its `time` is in seconds, so the user's numbers go in a note."""
     plain = published(op, context)
-    if "heat" in context.costs.amounts:
+    if context.costs.heat:
         if plain.time is not None:
-            plain.notes["heat"] = plain.time
+            plain.notes["heat"] = plain.time if math.isfinite(plain.time) else str(plain.time)
         plain.time = context.cost("seconds", op).amount
     return plain
 
@@ -64,7 +67,7 @@ def _time(op: Op, context: Context) -> Cost:
 
 
 def _time_metric(context: Context) -> str:
-    return "heat" if "heat" in context.costs.amounts else "seconds"
+    return context.costs.heat or "seconds"
 
 
 def flags_of(selection: Selection) -> str:

@@ -3,18 +3,54 @@
 from __future__ import annotations
 
 import math
+import re
 
+from ...picture import theme
+from ...picture.scene import Look
+from ..costs.measure import Costs
 from ..costs.table import METRICS
+from ..ir.findings import home
 from ..ir.operators import family
 from ..model import CAPTURED, CARRIED, Op
 from ..options import Options
-from . import theme
-from .data import Look
 from .stubs import STUB
-from .view import Context
+from .view import Context, View
 from .wording import faults
 
 DOT = Look(theme.EDGE_COLOR, theme.EDGE_COLOR, "dot")
+_FAMILIES = {
+    "linear": theme.BLUE,
+    "norm": theme.PURPLE,
+    "activation": theme.GREEN,
+    "arithmetic": theme.AMBER,
+    "gather": theme.YELLOW,
+    "view": theme.BROWN,
+    "control": theme.PINK,
+}
+# An outline cannot tell amber from yellow.
+_TABLE_FAMILIES = {**_FAMILIES, "arithmetic": theme.GREEN}
+_MIXED = "mixed"
+_DTYPES = [
+    (".+ × .+", theme.YELLOW),  # only the weights are quantised
+    ("f32", theme.BLUE),
+    ("b?f16", theme.PURPLE),
+    ("[iuf][248](e.*)?|qu?int.*", theme.GREEN),
+    ("f64|c.*", theme.PINK),
+    (_MIXED, theme.ORANGE),
+    (".+", theme.GRAY),
+]
+_KINDS = {
+    "placeholder": theme.BLUE,
+    "input": theme.BLUE,
+    "output": theme.PINK,
+    "call_module": theme.AMBER,
+    "module": theme.AMBER,
+    "call_function": theme.GREEN,
+    "op": theme.GREEN,
+    "call_method": theme.PURPLE,
+    "get_attr": theme.ORANGE,
+    "constant": theme.ORANGE,
+}
 
 
 def is_dot(op: Op) -> bool:
@@ -26,68 +62,102 @@ def is_marker(op: Op) -> bool:
     return op.role == "cut" or op.type == CAPTURED
 
 
-def look_of(op: Op, context: Context, is_diff: bool, highest: float) -> Look:
-    """`highest` is the painted cost of the costliest box."""
-    options, painted = context.options, context.costs.painted
-    if faults(op):
-        look = Look(*theme.FAULT, pen=theme.FOLDED)
-    elif is_marker(op):
-        look = Look(*theme.CHANGES.get(op.change or "", theme.BLANK), "dashed", theme.THIN)
-    elif is_diff:
-        look = (
-            Look(*theme.CHANGES[op.change], pen=theme.CHANGED) if op.change else Look(*theme.GRAY)
-        )
-    elif painted and (op.role == "op" or options.labels != "card"):
-        amount, unknown = context.cost(painted, op)
-        is_uncounted = unknown and METRICS[painted].is_count
-        is_untold = not amount and (is_uncounted or context.costs.split_pools(context.home, op))
-        look = _by_cost(None if is_untold else amount, highest, options)
-    elif options.color_by == "kind":
-        look = _by_kind(op)
-    else:
-        look = _by_family(op, options)
-    if not op.contents:
-        return look
-    if options.labels == "record":
-        return look._replace(pen=theme.FOLDED)  # a record has no second border
-    return look._replace(doubled=True)
+class Palette:
+    """Chooses colours by what the options ask for, on a scale that fits one view's boxes."""
+
+    def __init__(self, view: View) -> None:
+        self.options, self.costs, self.is_diff = view.options, view.costs, view.diff is not None
+        painted = view.costs.painted
+        boxes = [(home(function), op) for function in view.program.functions for op in function.ops]
+        costs = [view.costs.of(painted, *box) for box in boxes if painted]
+        self.amounts = [cost.amount for cost in costs if cost.amount is not None]
+        finite = list(filter(math.isfinite, self.amounts))
+        self.lowest, self.highest = min([0, *finite]), max(finite, default=0)
+        is_by_dtype = view.options.color_by == "dtype" and not painted
+        self.dtypes = {_dtype_of(*box, view.costs) for box in boxes if is_by_dtype} - {""}
+
+    def look_of(self, op: Op, context: Context) -> Look:
+        """Return a box's colours and outline."""
+        options, painted = self.options, self.costs.painted
+        if faults(op):
+            look = Look(*theme.FAULT, pen=theme.FOLDED)
+        elif is_marker(op):
+            look = Look(*theme.CHANGES.get(op.change or "", theme.BLANK), "dashed", theme.THIN)
+        elif op.change:
+            look = Look(*theme.CHANGES[op.change], pen=theme.CHANGED)
+        elif self.is_diff:
+            look = Look(*theme.GRAY)
+        elif painted and (op.role == "op" or options.labels != "card"):
+            amount, unknown = context.cost(painted, op)
+            is_uncounted = unknown and METRICS[painted].is_count
+            is_untold = not amount and (is_uncounted or self.costs.shared_with(context.home, op))
+            look = self._by_cost(None if is_untold else amount)
+        elif options.color_by == "kind":
+            look = _by_kind(op)
+        elif options.color_by == "dtype" and op.role == "op":
+            look = Look(*_dtype_colors(_dtype_of(context.home, op, self.costs)))
+        else:
+            look = _by_family(op, options)
+        if not op.contents:
+            return look
+        if options.labels == "record":
+            return look._replace(pen=theme.FOLDED)  # a record has no second border
+        return look._replace(doubled=True)
+
+    def _by_cost(self, amount: float | None) -> Look:
+        if amount is None:
+            return Look(*theme.BLANK)
+        if not math.isfinite(amount):
+            return Look(*theme.NOT_FINITE, pen=theme.FOLDED)
+        # The square root keeps all but the one costliest op from looking alike.
+        level = math.sqrt((amount - self.lowest) / ((self.highest - self.lowest) or 1))
+        fill = theme.HEAT[min(int(level * len(theme.HEAT)), len(theme.HEAT) - 1)]
+        growth = level if self.options.labels == "record" else None
+        return Look(fill, theme.HEAT_OUTLINE, growth=growth)
+
+    def scale(self) -> list[tuple[str | None, str]]:
+        """Return the legend of colours, if they stand for amounts or for element types."""
+        if not (self.costs.painted and self.amounts):
+            return [(_dtype_colors(dtype)[0], dtype) for dtype in sorted(self.dtypes)]
+        metric, span = METRICS[self.costs.painted], self.highest - self.lowest
+        spell = metric.spell_in_legend or metric.spell
+        scale: list[tuple[str | None, str]] = [
+            (color, "≤ " + spell(self.lowest + span * (step / len(theme.HEAT)) ** 2))
+            for step, color in enumerate(theme.HEAT, 1)
+        ]
+        if not all(map(math.isfinite, self.amounts)):
+            scale.append((theme.NOT_FINITE[0], "NaN or inf"))
+        return [*scale, (None, metric.unknown)]
 
 
-def _by_cost(amount: float | None, highest: float, options: Options) -> Look:
-    if amount is None:
-        return Look(*theme.BLANK)
-    # The square root keeps all but the one costliest op from looking alike.
-    level = math.sqrt(amount / highest) if highest else 0
-    fill = theme.HEAT[min(int(level * len(theme.HEAT)), len(theme.HEAT) - 1)]
-    return Look(fill, theme.HEAT_OUTLINE, growth=level if options.labels == "record" else None)
+def _dtype_of(function: str, box: Op, costs: Costs) -> str:
+    dtypes = costs.dtypes_of(function, box)
+    return _MIXED if len(dtypes) > 1 else "".join(dtypes)
 
 
-def scale_of(metric: str, highest: float) -> list[tuple[str | None, str]]:
-    steps = len(theme.HEAT)
-    scale: list[tuple[str | None, str]] = [
-        (color, "≤ " + METRICS[metric].tick(highest * (step / steps) ** 2))
-        for step, color in enumerate(theme.HEAT, 1)
-    ]
-    return [*scale, (None, METRICS[metric].unknown)]
+def _dtype_colors(dtype: str) -> tuple[str, str]:
+    return next(
+        (colors for pattern, colors in _DTYPES if re.fullmatch(pattern, dtype)), theme.BLANK
+    )
 
 
 def _by_kind(op: Op) -> Look:
-    colors = theme.KINDS.get(op.kind or op.role, theme.GRAY)
+    colors = _KINDS.get(op.kind or op.role, theme.GRAY)
     is_terminal = op.role in ("input", "output")
     return Look(*colors, "square", theme.TERMINAL) if is_terminal else Look(*colors)
 
 
 def _by_family(op: Op, options: Options) -> Look:
     if options.labels == "table":
-        return Look("white", theme.TABLE_FAMILIES.get(family(op), theme.GRAY)[1])
+        return Look("white", _TABLE_FAMILIES.get(family(op), theme.GRAY)[1])
     if options.labels == "card" and op.role in ("input", "output"):
         return Look(theme.DARK, theme.DARK, ink="white")
-    return Look(*theme.FAMILIES.get(family(op), theme.GRAY))
+    return Look(*_FAMILIES.get(family(op), theme.GRAY))
 
 
 def legend_of(op: Op, options: Options) -> list[str]:
     if is_dot(op):
-        return ["dot: the input, then the previous repeat's result"]
+        return ["dot: from the previous repeat"]
     lines = []
     if op.role == "cut":
         meaning = "an end of a long edge" if op.type == STUB else "the graph goes on"

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from ...common.words import counted
 from ..fold.overview import MOST_BOXES
 from ..ir.findings import annotated
 from ..ir.graph import UniqueNames, by_ids, each_function, output, producers, users_of
-from ..ir.spelling import counted
 from ..model import Op, Program, Ref
 
 STUB = "Stub"
@@ -25,11 +25,11 @@ _MOST_STUBS = 4  # on one op
 
 
 def stub_long_edges(program: Program) -> Program:
-    return each_function(program, lambda ops: _without_crowded_frames(_stub(ops)))
+    return each_function(program, lambda ops: _without_crowded_frames(_with_stubs(ops)))
 
 
 def _without_crowded_frames(ops: list[Op]) -> list[Op]:
-    """Frames that follow each other speed layout up, but many side by side slow it tenfold."""
+    """Drop modules' frames if many lie side by side, which slows layout tenfold."""
     if len(ops) <= _ALWAYS_FRAMED:
         return ops
     ranks = _ranks(ops)
@@ -57,7 +57,7 @@ def _ranks(ops: list[Op]) -> dict[str, int]:
 
 
 def _costly(ops: list[Op]) -> set[tuple[str, int]]:
-    """The slots whose edges to cut: those of widely shared values, then the longest."""
+    """Return the slots whose edges to cut: those of widely shared values, then the longest."""
     ranks = _ranks(ops)
     edges = [
         (abs(ranks[op.id] - ranks[ref[0]]) - 1, ref[0], op.id, slot)
@@ -88,46 +88,59 @@ def _costly(ops: list[Op]) -> set[tuple[str, int]]:
     return cut
 
 
-def _stub(ops: list[Op]) -> list[Op]:
+def _with_stubs(ops: list[Op]) -> list[Op]:
+    """Replace each costly edge by a stub below its producer and a stub above its user."""
     cut = _costly(ops)
     if not cut:
         return ops
-    by_id = by_ids(ops)
-    unique = UniqueNames(by_id)
-    heads: dict[str, dict[Ref, list[str]]] = {}
+    stubs = _Stubs(ops)
+    cut_inputs: dict[str, dict[int, Ref]] = {}  # by user, then slot
+    cut_uses: dict[str, dict[Ref, list[str]]] = {}  # by producer, then value: its users' names
     for op in ops:
         for slot, ref in enumerate(op.inputs):
             if ref and (op.id, slot) in cut:
-                place = f"{op.id}[{slot}]" if op.role == "output" else op.id
-                heads.setdefault(ref[0], {}).setdefault(ref, []).append(place)
-
-    def label(ref: Ref) -> str:
-        producer = by_id[ref[0]]
-        return f"{ref[0]}[{ref[1]}]" if len(producer.outputs) > 1 or ref[1] else ref[0]
-
-    def stub(name: str, beside: Op, notes: dict[str, list[str]]) -> Op:
-        made = Op(unique.claim(name), STUB, role="cut", name=name, notes=notes, members=())
-        return replace(made, frames=beside.frames)
-
+                cut_inputs.setdefault(op.id, {})[slot] = ref
+                user = f"{op.id}[{slot}]" if op.role == "output" else op.id
+                cut_uses.setdefault(ref[0], {}).setdefault(ref, []).append(user)
     result = []
     for op in ops:
-        slots = {slot: ref for slot, ref in enumerate(op.inputs) if ref and (op.id, slot) in cut}
-        inputs = list(op.inputs)
-        if len(slots) > _MOST_STUBS:
-            listed = [f"{slot}: {label(ref)}" for slot, ref in slots.items()]
-            start = stub(f"from {counted(len(slots), 'stub')}", op, {"from": listed})
-            result.append(annotated(start, continues=[ref[0] for ref in slots.values()]))
-            inputs = [None if slot in slots else ref for slot, ref in enumerate(inputs)]
-            inputs[min(slots)] = (start.id, 0)
-        else:
-            for slot, ref in slots.items():
-                start = stub(f"from {label(ref)}", op, {})
-                start.outputs = [output(by_id[ref[0]], ref[1])]
-                result.append(annotated(start, continues=[ref[0]]))
-                inputs[slot] = (start.id, 0)
-        result.append(replace(op, inputs=inputs) if slots else op)
-        for ref, places in heads.get(op.id, {}).items():
-            where = places[0] if len(places) == 1 else counted(len(places), "op")
-            end = stub(f"{label(ref)} to {where}", op, {"to": places})
-            result.append(replace(end, inputs=[ref]))
+        result += stubs.above(op, cut_inputs[op.id]) if op.id in cut_inputs else [op]
+        result += [stubs.below(op, ref, users) for ref, users in cut_uses.get(op.id, {}).items()]
     return result
+
+
+class _Stubs:
+    """Makes the stubs of one function."""
+
+    def __init__(self, ops: list[Op]) -> None:
+        self.by_id = by_ids(ops)
+        self.names = UniqueNames(self.by_id)
+
+    def above(self, op: Op, cut: dict[int, Ref]) -> list[Op]:
+        """Return the stubs for an op's cut inputs, followed by the op as it reads from them."""
+        stubs: dict[int, Op] = {}
+        if len(cut) > _MOST_STUBS:  # one stands for all, in the first of their slots
+            stub = self.stub(f"from {counted(len(cut), 'stub')}", op)
+            stub.notes["from"] = [f"{slot}: {self.label(ref)}" for slot, ref in cut.items()]
+            stubs[min(cut)] = annotated(stub, continues=[ref[0] for ref in cut.values()])
+        else:
+            for slot, ref in cut.items():
+                stub = self.stub(f"from {self.label(ref)}", op)
+                stub.outputs = [output(self.by_id[ref[0]], ref[1])]
+                stubs[slot] = annotated(stub, continues=[ref[0]])
+        inputs = list(op.inputs)
+        for slot in cut:
+            inputs[slot] = (stubs[slot].id, 0) if slot in stubs else None
+        return [*stubs.values(), replace(op, inputs=inputs)]
+
+    def below(self, op: Op, ref: Ref, users: list[str]) -> Op:
+        """Return the stub that takes a result of the op, and says where it goes."""
+        where = users[0] if len(users) == 1 else counted(len(users), "op")
+        stub = self.stub(f"{self.label(ref)} to {where}", op)
+        return replace(stub, inputs=[ref], notes={"to": users})
+
+    def stub(self, name: str, op: Op) -> Op:
+        return Op(self.names.claim(name), STUB, role="cut", name=name, members=(), frames=op.frames)
+
+    def label(self, ref: Ref) -> str:
+        return f"{ref[0]}[{ref[1]}]" if len(self.by_id[ref[0]].outputs) > 1 or ref[1] else ref[0]

@@ -6,8 +6,10 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from ...common.words import DETAIL, SHORT_NAME, WORD, clip, counted, first_of, joined
 from ..costs.table import METRICS
 from ..ir.attributes import slot_name, telling_attrs
 from ..ir.equality import COMPARED, DEFAULTS, WEIGHTS
@@ -15,23 +17,12 @@ from ..ir.findings import Change, Difference, findings
 from ..ir.graph import output
 from ..ir.operators import Trait, family, has, is_commutative, operator
 from ..ir.scopes import name_range, scope_name
-from ..ir.spelling import (
-    DETAIL,
-    SHORT_NAME,
-    WORD,
-    clip,
-    constant_text,
-    counted,
-    counts_text,
-    dims,
-    first_of,
-    joined,
-    literal,
-    title,
-    type_text,
-)
+from ..ir.spelling import constant_text, counts_text, dims, literal, title, type_text
+from ..ir.weights import is_scalar
 from ..model import AFTER, CAPTURED, FAULT, Op, Ref, Value
+from ..views.groups import also_in
 from .amounts import cost_text
+from .modules import size_of
 from .notes import notes_of, part_text, published
 from .view import Context
 
@@ -39,8 +30,9 @@ MOST_LISTED = 64  # inputs or outputs of one op
 FEW = 8  # of anything that is listed on a box
 MANY_SLOTS = 16  # an op with more is not searched for what would excuse an edge's number
 MOST_CONSTANTS = 12
+_MOST_CAPTURED = 3  # constants that are named
 _MOST_TYPES = 4
-_MOST_RIDERS = 2  # kinds of glue that are named
+_MOST_GLUE = 2  # kinds of glue that are named
 _MOST_ATTRS = 6
 _MOST_CHANGES = 12
 _MOST_FAULTS = 3
@@ -68,33 +60,43 @@ def types_text(values: Sequence[Value]) -> str:
 
 
 def local_name(op: Op, alone: bool) -> str:
-    """The op's name, unless that only repeats its type. `alone` in its module, it is the module."""
+    """Return the op's name, unless that only repeats its type.
+
+    `alone` in its module, it is the module.
+    """
     if op.contents:
         return "" if op.name == op.type else op.name or ""
     if op.role != "op":
         return "captured" if op.type == CAPTURED else ""
     name = (op.name or op.id).removeprefix(".".join(op.scope) + ".")
-    if name.startswith("/"):
+    is_path = "/" in name and bool(op.scope)
+    if is_path or name.startswith("/"):
         name = name.rpartition("/")[2]
     stem, own = (re.sub(r"[\W\d_]+", "", text.lower()) for text in (name, operator(op)))
     numbered = re.match(r"node_|n\d+$", name) or "(" in name
     made_up = numbered or own.removeprefix("nn").startswith(stem.removeprefix("nn"))
-    made_up = made_up or own == "fused" + stem
+    made_up = made_up or own == "fused" + stem or (is_path and alone)
     if op.scope and alone and (made_up or op.kind == "call_module"):
         name = scope_name(op.scope)
         return "" if name.lower() == own else clip(name)
     return "" if made_up else clip(name)
 
 
+def path_end(name: str) -> str:
+    """Return a name, or only the last step of one that is a long path."""
+    is_long = len(name) > WORD and "/" in name.strip("/")
+    return clip("…/" + name.strip("/").rpartition("/")[2] if is_long else name, SHORT_NAME)
+
+
 def custom_text(op: Op, context: Context) -> str | None:
-    """What the user's `describe` says."""
+    """Return what the user's `describe` says."""
     describe = context.options.describe
     text = describe(published(op, context)) if describe and op.role != "cut" else None
     return None if text is None else str(text)
 
 
 def own_slots(op: Op) -> Sequence[int]:
-    """A diff adds the edges that an op has lost after its own."""
+    """Return an op's slots, without the lost edges that a diff adds after them."""
     lost = 0 if op.change == "removed" else sum(link == "removed" for link in op.links.values())
     return range(len(op.inputs) - lost)
 
@@ -106,7 +108,7 @@ def order_matters(op: Op) -> bool:
 
 
 def key_attrs(op: Op) -> list[str]:
-    """The telling attributes in a few words each: `3×3`, `stride 2`."""
+    """Return the main attributes in a few words each: `3×3`, `stride 2`."""
     facts: list[str] = []
     for name, value in telling_attrs(op):
         if name == "kernel" and isinstance(value, list) and len(value) == 1:
@@ -119,12 +121,12 @@ def key_attrs(op: Op) -> list[str]:
 
 
 def own_data(op: Op) -> list[str]:
-    """A small constant's value."""
+    """Return a small constant's value."""
     return [literal(value.data) for value in op.outputs[:1] if value.data is not None]
 
 
 def constant_name(op: Op, slot: int) -> str:
-    """What a constant is to its op, else to its module, else its slot if that matters."""
+    """Return what a constant is to its op, else to its module, else its slot if that matters."""
     name, value_name = slot_name(op, slot), op.constants[slot].name
     if name == "captured":
         return clip(value_name or name, WORD)
@@ -135,15 +137,24 @@ def constant_name(op: Op, slot: int) -> str:
 
 
 def constant_facts(op: Op) -> list[str]:
-    """The inlined constants, and a called module's own weights. Alike neighbours share a type."""
+    """Return the inlined constants, and a called module's own weights.
+
+    Alike neighbours share a type.
+    """
     named = [
         (name, f"[{dims(shape)}]")
         for name in ("weight", "bias")
         if isinstance(shape := op.attrs.get(name), list) and not has(op, Trait.NORMALISES)
     ]
+    captured = {slot for slot in op.constants if slot_name(op, slot) == "captured"}
+    unnamed = captured if len(captured) > _MOST_CAPTURED else set()
     for slot, value in op.constants.items():
-        if value.dtype != "graph":  # a body has a line of its own
-            named.append((constant_name(op, slot), _brief_constant(value)))
+        if value.dtype != "graph" and slot not in unnamed:  # a body has a line of its own
+            name = constant_name(op, slot)
+            is_weight = name in ("weight", "bias") and not is_scalar(value)  # even of integers
+            named.append((name, _brief_constant(replace(value, data=None) if is_weight else value)))
+    if unnamed:
+        named.append(("captures", counted(len(unnamed), "constant")))
     shown = named[:MOST_CONSTANTS]
     facts = []
     for text, alike in itertools.groupby(shown, lambda pair: pair[1]):
@@ -160,19 +171,20 @@ def _brief_constant(value: Value) -> str:
     return f"[{dims(value.shape)}]" if value.shape and is_float else text
 
 
-def fold_facts(op: Op) -> list[str]:
-    """A folded box's size in one repeat, and whether it is a part or several blocks."""
+def fold_facts(op: Op, context: Context) -> list[str]:
+    """Return a folded box's size in one instance, and whether it is a part or several blocks."""
     if not op.contents or op.role != "op":
         return []
-    size, part = counted(sum(op.contents.values()), "op"), part_text(op)
-    return [size] if part is None else [size, literal(part)]
+    module = context.module_of(op)
+    size = counted(size_of(module.members) if module else sum(op.contents.values()), "op")
+    return [size] if (part := part_text(op)) is None else [size, literal(part)]
 
 
 def neighbour_facts(op: Op, by_id: Mapping[str, Op]) -> list[str]:
-    """The glue that rides in the box, and the edges that are named instead of drawn."""
+    """Return words for the glue in the box, and for edges that are named and not drawn."""
     found, facts = findings(op), []
     for word, types in (("after", found.leading), ("then", found.trailing)):
-        if len(set(types)) > _MOST_RIDERS:
+        if len(set(types)) > _MOST_GLUE:
             facts.append(f"{word} {counted(len(types), 'small op')}")
         elif types:
             facts.append(f"{word} {counts_text(Counter(types))}")
@@ -182,6 +194,17 @@ def neighbour_facts(op: Op, by_id: Mapping[str, Op]) -> list[str]:
     return list(filter(None, facts))
 
 
+def group_facts(op: Op, context: Context) -> list[str]:
+    """Return the other groups that an op is in, or how many there are for a group's box."""
+    if others := also_in(op):
+        more = f" and {len(others) - 1:,} more" if others[1:] else ""
+        return [f"also in {clip(others[0], SHORT_NAME)}{more}"]
+    module = context.module_of(op) if context.options.groups is not None else None
+    shared = [others for _, own in module.members if (others := also_in(own))] if module else []
+    groups = counted(len({group for others in shared for group in others}), "other group")
+    return [f"{counted(len(shared), 'op')} also in {groups}"] if shared else []
+
+
 def contents_facts(op: Op, most: int) -> list[str]:
     return first_of(
         [f"{clip(type_, WORD)} ×{n}" for type_, n in Counter(op.contents).most_common()], most
@@ -189,7 +212,7 @@ def contents_facts(op: Op, most: int) -> list[str]:
 
 
 def differences(op: Op) -> list[str]:
-    """A changed op's `old → new` lines."""
+    """Return a changed op's `old → new` lines."""
     change = findings(op).change
     return [_difference(found, change) for found in change.differences] if change else []
 
@@ -224,7 +247,7 @@ def _told_apart(old: object, new: object) -> tuple[str, str]:
 
 
 def results(op: Op, used: Collection[Ref]) -> Sequence[Value]:
-    """The outputs that matter: those in use, or if none is, all but scratch space."""
+    """Return the outputs that matter: those in use, or if none is, all but scratch space."""
     if len(op.outputs) > MOST_LISTED:
         return op.outputs
     real = {at: value for at, value in enumerate(op.outputs) if not value.scratch}
@@ -247,7 +270,7 @@ def asked_attrs(op: Op, context: Context) -> list[Row]:
 
 
 def details(op: Op, context: Context) -> list[Row]:
-    """Every attribute, note and output."""
+    """Return every attribute, note and output."""
     rows = [(name, literal(value, DETAIL)) for name, value in op.attrs.items()]
     for name, note in _shown_notes(notes_of(op, context), op.attrs).items():
         is_names = isinstance(note, list) and all(isinstance(item, str) for item in note)
@@ -263,7 +286,7 @@ def details(op: Op, context: Context) -> list[Row]:
 
 
 def _shown_notes(notes: dict[str, Any], attrs: Collection[str]) -> dict[str, Any]:
-    """Facts to compare are shown like any other, unless they only say an attribute again."""
+    """Return the notes to show, with the compared facts that say more than an attribute."""
     shown = {name: note for name, note in notes.items() if name not in (COMPARED, DEFAULTS)}
     facts = notes.get(COMPARED)
     for name, fact in facts.items() if isinstance(facts, dict) else ():
@@ -273,7 +296,7 @@ def _shown_notes(notes: dict[str, Any], attrs: Collection[str]) -> dict[str, Any
 
 
 def faults(op: Op) -> list[str]:
-    """How the source is broken here."""
+    """Return how the source is broken here."""
     found = [op.notes[FAULT]] if FAULT in op.notes else findings(op).faults
     return first_of([f"BROKEN: {clip(str(fault))}" for fault in found], _MOST_FAULTS)
 
@@ -303,7 +326,7 @@ def link_text(op: Op, slot: int) -> str:
 
 
 def call_text(op: Op, by_id: Mapping[str, Op], attrs: Sequence[str]) -> str:
-    """`conv2d(x, weight=f32[8,3,3,3]) {stride 2}`"""
+    """Return an op as a call: `conv2d(x, weight=f32[8,3,3,3]) {stride 2}`."""
     operands: list[str] = []
     for slot in own_slots(op):
         name = slot_name(op, slot) if op.inputs[slot] or slot in op.constants else ""
@@ -316,7 +339,7 @@ def call_text(op: Op, by_id: Mapping[str, Op], attrs: Sequence[str]) -> str:
 
 
 def painted_text(op: Op, context: Context) -> str:
-    """The cost that the options ask for. Only an operator can be said to lack it."""
+    """Return the cost that the options ask for. Only an operator can be said to lack it."""
     name = context.costs.painted
     if name is None:
         return ""
@@ -325,12 +348,9 @@ def painted_text(op: Op, context: Context) -> str:
         return ""
     if cost.amount == 0 and METRICS[name].is_count:
         return METRICS[name].unknown if cost.unknown else ""
-    if pools := context.costs.split_pools(context.home, op):
-        first, last = (".".join(pool.path) or "the model" for pool in (pools[0], pools[-1]))
+    text = cost_text(name, cost, on_box=True)
+    if modules := context.costs.shared_with(context.home, op):
+        first, last = (".".join(m.path) or "the model" for m in (modules[0], modules[-1]))
         module = clip(name_range(first, last), SHORT_NAME)
-        return (
-            f"{cost_text(name, cost)}, with the rest of {module}"
-            if cost.amount
-            else f"timed with {module}"
-        )
-    return cost_text(name, cost)
+        return f"{text}, with the rest of {module}" if cost.amount else f"timed with {module}"
+    return text

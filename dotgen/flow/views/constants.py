@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 
@@ -94,7 +95,12 @@ def _resolved(copy: Op, inlined: dict[str, Op]) -> Op:
         return copy
     source = _value(inlined[ref[0]], ref[1])
     if not has(copy, Trait.FILLS_SHAPE):
-        return replace(copy, outputs=[replace(source, name=own.name or source.name)])
+        value = replace(source, name=own.name or source.name)
+        if copy.attrs or (own.shape and source.shape is not None and own.shape != source.shape):
+            # Layers that broadcast their weights differently are no repeats.
+            steps = repr([compared(source).get("spread"), own.shape, copy.attrs])
+            note_fact(value, "spread", f"#{zlib.crc32(steps.encode()):08x}")
+        return replace(copy, outputs=[value])
     filled, sizes = replace(own), source.data
     if own.shape is None and isinstance(sizes, list) and all(type(n) is int for n in sizes):
         filled.shape = tuple(sizes)

@@ -1,7 +1,7 @@
 """Inline what is computed from constants and shapes alone, once the constants are inlined.
 
-Shape arithmetic whose value is known becomes that value. A weight's dequantisation, cast or
-transpose becomes the weight, as its user gets it.
+Shape arithmetic becomes its value, or its type where a size is unknown: as an edge, it would look
+like a skip connection. A weight's dequantisation, cast or transpose becomes the weight.
 """
 
 from __future__ import annotations
@@ -9,55 +9,69 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 
-from ..ir.equality import signature
+from ..ir.equality import signature, value_key
 from ..ir.findings import annotated
-from ..ir.graph import by_ids, each_function, output, producers, users_of, without_loose_cuts
+from ..ir.graph import by_ids, output, producers, users_of, with_functions
 from ..ir.operators import Trait, family, has
-from ..ir.weights import is_float, is_lookup
-from ..model import FAULT, Op, Program, Value
+from ..ir.shared import shared_tensors
+from ..ir.weights import is_float, is_lookup, is_quantised
+from ..model import CAPTURED, Op, Program, Value
+from .constants import inline_constants
+from .hide import hide_asserts
+from .idle import hide_idle, is_removable
 
-DERIVED = "inlined as shapes or with weights"
+DERIVED = "working only on shapes or weights"
 _CHEAP = ("view", "gather", "arithmetic")
+
+
+def simplified(program: Program) -> Program:
+    """Return what an overview folds: no asserts or idle ops, and what is fixed inlined."""
+    program = inline_constants(hide_asserts(program), shared_tensors(program))
+    return inline_derived(hide_idle(program))
 
 
 def inline_derived(program: Program, keep: Collection[str] = ()) -> Program:
     numbers: dict[Hashable, int] = {}  # equal for values that are computed alike
-    return each_function(program, lambda ops: _inlined(ops, _owners(ops, keep), numbers), DERIVED)
+    captured: dict[str, set[str | None]] = {}  # by body: the names of the constants round it
+    functions = []
+    for function in program.functions:
+        owners = _owners(function.ops, keep, captured.get(function.name, ()))
+        ops = _inlined(function.ops, owners, numbers)
+        functions.append(replace(function, ops=ops))
+        for op in ops:
+            for body in op.bodies.values():
+                captured[body] = {value.name for value in op.constants.values()}
+    return with_functions(program, functions, DERIVED)
 
 
 def _known(op: Op) -> object:
-    """The result of shape arithmetic: a size or a list of them. None unless all are known."""
+    """Return the size or sizes that shape arithmetic results in, or None unless all are known."""
     value = op.outputs[0].notes.get("value") if len(op.outputs) == 1 else None
     return None if isinstance(value, list) and None in value else value
 
 
-def _is_shape(op: Op) -> bool:
-    return has(op, Trait.READS_ONLY_SHAPE) or "value" in output(op, 0).notes
+def _owners(ops: list[Op], keep: Collection[str], fixed: Collection[str | None]) -> dict[str, str]:
+    """Return, for each op to inline, the first op that stays and uses it.
 
-
-def _owners(ops: list[Op], keep: Collection[str]) -> dict[str, str]:
-    """For each op to inline, the first op that stays and uses it."""
+    `fixed` names the constants that the function captures.
+    """
     by_id, users = by_ids(ops), users_of(ops)
 
     def may_go(op: Op) -> bool:
-        # A known size is no more news where it leaves a selection than inside it.
-        takers = ("op", "cut") if _is_shape(op) else ("op",)
-        is_taken = bool(users[op.id]) and all(by_id[user].role in takers for user in users[op.id])
-        is_plain = op.role == "op" and not op.bodies and op.members is None and not op.change
-        return is_plain and is_taken and op.id not in keep and FAULT not in op.notes
+        is_taken = bool(users[op.id]) and all(by_id[user].role == "op" for user in users[op.id])
+        return is_taken and (op.type == CAPTURED or is_removable(op, keep))
 
     gone: set[str] = set()
     for op in ops:
         is_fixed = bool(op.inputs) and gone.issuperset(producers(op)) and family(op) in _CHEAP
+        is_fixed |= op.type == CAPTURED and output(op, 0).name in fixed
         if is_lookup(op) and is_float(op.constants[0]) and producers(op):
             continue  # the rows that an input's size picks are not a stored weight
-        if (is_fixed or _known(op) is not None) and may_go(op):
+        if (is_fixed or has(op, Trait.READS_ONLY_SHAPE) or _known(op) is not None) and may_go(op):
             gone.add(op.id)
     owners: dict[str, str] = {}
     for op in reversed(ops):
-        # A shape with unknown sizes still goes if only its known ones are used.
-        is_spent = _is_shape(op) and all(user in owners for user in users[op.id]) and may_go(op)
-        if op.id in gone or is_spent:
+        if op.id in gone:
             owners[op.id] = owners.get(users[op.id][0], users[op.id][0])
     return owners
 
@@ -66,6 +80,7 @@ def _inlined(ops: list[Op], owners: dict[str, str], numbers: dict[Hashable, int]
     absorbed: dict[str, list[str]] = {}
     for op_id in reversed(owners):
         absorbed.setdefault(owners[op_id], []).append(op_id)
+    by_id = by_ids(ops)
     inlined: dict[str, Op] = {}
     keys: dict[str, int] = {}
     result = []
@@ -85,8 +100,9 @@ def _inlined(ops: list[Op], owners: dict[str, str], numbers: dict[Hashable, int]
             continue
         inlined[op.id] = op
         if _known(op) is None:
-            keys[op.id] = numbers.setdefault(signature(op, {}), len(numbers))
-    return without_loose_cuts(result)
+            measured = [value_key(output(by_id[ref[0]], ref[1])) for ref in op.inputs if ref]
+            keys[op.id] = numbers.setdefault((signature(op, {}), *measured), len(numbers))
+    return result
 
 
 def _value(op: Op, index: int) -> Value:
@@ -94,4 +110,5 @@ def _value(op: Op, index: int) -> Value:
     if _known(op) is not None:
         return Value(value.dtype, value.shape, value.name or op.id, data=_known(op))
     source = op.constants.get(0, value)
-    return replace(value, name=source.name or op.id, notes={})
+    dtype = source.dtype if is_quantised(source) else value.dtype  # a card shows what is stored
+    return replace(value, dtype=dtype, name=source.name or op.id, notes={})

@@ -6,10 +6,10 @@ import fnmatch
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...common.suggestions import no_match
 from ...dot.errors import warn
 from ..ir.graph import all_ops, constant_ids, each_function, padded_names, producers, used_refs
 from ..ir.operators import Trait, has, operator, short_type
-from ..ir.suggestions import no_match
 from ..model import Op, Program, Ref
 
 # An op that would pass on more values than this stays, or its edges could grow as n squared.
@@ -49,7 +49,7 @@ def hide_types(program: Program, patterns: Sequence[str]) -> Program:
 
 
 def hide_asserts(program: Program) -> Program:
-    """torch.export checks a tensor's metadata before every cast; nothing uses the result."""
+    """Drop the unused checks of metadata that torch.export puts before every cast."""
 
     def hide(ops: list[Op]) -> list[Op]:
         used = {producer for op in ops for producer in producers(op)}
@@ -80,7 +80,7 @@ def _spellings(op: Op) -> tuple[str, ...]:
 
 
 def _bridged(op: Op, bridges: dict[str, list[Ref]]) -> Op:
-    """Each slot keeps its place; the further values that it stands for are added at the end."""
+    """Join an op to what its hidden inputs took. Values past the first get slots at the end."""
     inputs, links = list(op.inputs), dict(op.links)
     names = padded_names(op)
     for slot, ref in enumerate(op.inputs):

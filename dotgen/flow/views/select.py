@@ -7,22 +7,15 @@ import itertools
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from ..ir.findings import annotated, findings
-from ..ir.graph import (
-    UniqueNames,
-    all_ops,
-    by_ids,
-    called_from,
-    constant_ids,
-    producers,
-    users_of,
-    with_functions,
-)
+from ...common.reach import reach
+from ...common.suggestions import SUGGESTED, no_match
+from ...common.words import quoted
+from ..ir.findings import findings
+from ..ir.graph import all_ops, called_from, producers, users_of, with_functions
 from ..ir.operators import operator
-from ..ir.scopes import infer_scopes
-from ..ir.spelling import counted, quoted
-from ..ir.suggestions import SUGGESTED, no_match
-from ..model import MAX_DEPTH, Function, GraphError, Op, Program
+from ..ir.scopes import path_of
+from ..model import Function, GraphError, Program
+from .parts import Cutter
 
 _OUTSIDE = "outside the selection"
 
@@ -36,12 +29,12 @@ def select_function(program: Program, name: str) -> Program:
 
 
 def select_scope(program: Program, path: str) -> Program:
-    """Pictures show only the end of a path, so that is enough where it has one meaning."""
-    functions = [Function(f.name, infer_scopes(f.ops)) for f in program.functions]
+    """Keep one module. The end of its path, which pictures show, is enough if it is unique."""
+    functions = program.functions
     scopes = dict.fromkeys(tuple(op.scope) for function in functions for op in function.ops)
-    parts = {scope: _parts(".".join(scope)) for scope in scopes}
-    known = dict.fromkeys(p[: n + 1] for p in parts.values() for n in range(min(len(p), MAX_DEPTH)))
-    wanted = _parts(path)
+    steps = {scope: path_of(scope) for scope in scopes}
+    known = dict.fromkeys(p[: n + 1] for p in steps.values() for n in range(len(p)))
+    wanted = path_of([path])
     found = [wanted] if wanted in known else [p for p in known if p[-len(wanted) :] == wanted]
     if len(found) > 1:
         choices = " or ".join(quoted(".".join(p)) for p in found[:SUGGESTED])
@@ -50,20 +43,16 @@ def select_scope(program: Program, path: str) -> Program:
         # A misspelt end of a path is nearer to other ends than to any whole path.
         ends = [p[-len(wanted) :] for p in known if len(p) >= len(wanted)] or list(known)
         raise no_match("scope", path, map(".".join, ends))
-    inside = {scope for scope, p in parts.items() if p[: len(found[0])] == found[0]}
+    inside = {scope for scope, p in steps.items() if p[: len(found[0])] == found[0]}
     kept = []
     for function in functions:
         if ids := {op.id for op in function.ops if tuple(op.scope) in inside}:
-            kept.append(Function(function.name, _cut_to(function.ops, ids)))
+            kept.append(_cut_to(function, ids))
     return _with_bodies(program, kept)
 
 
-def _parts(path: str) -> tuple[str, ...]:
-    return tuple(filter(None, re.split(r"[./]", path)))
-
-
 def find(program: Program, patterns: Sequence[str]) -> dict[str, set[str]]:
-    """By function, the ops that the patterns name. An id beats a name, a glob or a type."""
+    """Return the ops that the patterns name, by function. An id beats a name, a glob or a type."""
     ids: dict[str, list[tuple[str, str]]] = {}
     names: dict[str, list[tuple[str, str]]] = {}
     for function in program.functions:
@@ -116,24 +105,12 @@ def select_around(
         elif function.name in seeds:
             above = {op.id: producers(op) for op in function.ops}
             start = seeds[function.name]
-            ids = _reach(start, above, up, excluded)
-            ids |= _reach(start, users_of(function.ops), down, excluded)
+            ids = reach(start, above, up, excluded)
+            ids |= reach(start, users_of(function.ops), down, excluded)
         else:
             continue
-        kept.append(Function(function.name, _cut_to(function.ops, ids)))
+        kept.append(_cut_to(function, ids))
     return _with_bodies(program, kept)
-
-
-def _reach(
-    start: set[str], edges: Mapping[str, list[str]], steps: int | None, excluded: Collection[str]
-) -> set[str]:
-    reached, frontier = set(start), start
-    for _ in itertools.count() if steps is None else range(steps):
-        frontier = {b for a in frontier for b in edges[a] if b not in reached and b not in excluded}
-        if not frontier:
-            break
-        reached |= frontier
-    return reached
 
 
 def _with_bodies(program: Program, kept: list[Function]) -> Program:
@@ -142,39 +119,10 @@ def _with_bodies(program: Program, kept: list[Function]) -> Program:
     return with_functions(program, kept + [f for f in bodies if f.name not in names], _OUTSIDE)
 
 
-def _cut_to(ops: list[Op], ids: set[str]) -> list[Op]:
-    """Keep these ops with their constants, and put a cut wherever an edge crosses the border."""
-    constants = constant_ids(ops)
+def _cut_to(function: Function, ids: set[str]) -> Function:
+    ops = function.ops
     # In a diff, what replaced an op goes with it, wherever it lies.
     rewrites = {findings(op).rewrite for op in ops if op.id in ids} - {None}
     ids = ids | {op.id for op in ops if rewrites and findings(op).rewrite in rewrites}
-    kept = set(ids)
-    needed: set[str] = set()
-    for op in reversed(ops):
-        if op.id in kept:
-            for producer in producers(op):
-                (kept if producer in constants else needed).add(producer)
-
-    by_id, users = by_ids(ops), users_of(ops)
-    unique = UniqueNames(by_id)
-    result = []
-    for op in ops:
-        if op.id in kept:
-            result.append(op)
-            lost = [by_id[user] for user in dict.fromkeys(users[op.id]) if user not in kept]
-            if lost and op.id in ids and op.role != "cut":
-                result.append(_cut_below(unique.claim(f"{op.id} users"), op, lost))
-        elif op.id in needed:
-            cut = Op(op.id, op.type, outputs=op.outputs, role="cut", name=op.name, members=())
-            result.append(annotated(cut, scope=op.scope))
-    return result
-
-
-def _cut_below(cut_id: str, op: Op, lost: list[Op]) -> Op:
-    refs = dict.fromkeys(ref for user in lost for ref in user.inputs if ref and ref[0] == op.id)
-    if len(lost) == 1:
-        type_, name = lost[0].type, lost[0].name or lost[0].id
-    else:
-        type_ = name = counted(len(lost), "op")
-    cut = Op(cut_id, type_, tuple(refs), role="cut", name=name, members=())
-    return annotated(cut, users=[user.id for user in lost])
+    ends = ids - {op.id for op in ops if op.role == "cut"}
+    return Function(function.name, Cutter(function).cut(ids, ends))

@@ -10,13 +10,14 @@ from typing import Any, Optional
 from ...ir.check import duration, expect
 from ..metric import Amounts, Measurement
 
-Place = Optional[tuple[str, str]]  # a function and an op's id, or None for time that has no op
+OpKey = Optional[tuple[str, str]]  # a function and an op's id, or None for time that has no op
+LAUNCH_TIME = "heat: this ran on a GPU but has no kernels, so its times are only those of launching"
 _MICROSECONDS = 1e6  # in a second
 
 
 @dataclass(eq=False)
 class Event:
-    """Times are in microseconds."""
+    """A span of time on one thread, in microseconds."""
 
     name: str
     start: float
@@ -31,7 +32,7 @@ class Event:
 
 
 def events_of(records: Sequence[Any], *categories: str) -> list[Event]:
-    """The finished events of these categories, by their start, and outer ones first."""
+    """Return the finished events of these categories, by their start, and outer ones first."""
     found = []
     for at, record in enumerate(records):
         place = f"event {at}"
@@ -68,10 +69,10 @@ def walk(event: Event) -> list[Event]:
     return found
 
 
-def typical_run(runs: Sequence[Mapping[Place, float]]) -> Measurement:
-    """Each op's median, in seconds. The first run warms up, so it counts only if it is alone."""
+def typical_run(runs: Sequence[Mapping[OpKey, float]]) -> Measurement:
+    """Return each op's median in seconds. The first run warms up, so counts only if alone."""
     runs = runs[1:] or runs
-    lengths: dict[Place, list[float]] = {}
+    lengths: dict[OpKey, list[float]] = {}
     for run in runs:
         for place, length in run.items():
             lengths.setdefault(place, []).append(length)

@@ -1,77 +1,90 @@
 """torch.profiler's Chrome trace, whose events name only their operators.
 
-Products, norms and activations are landmarks: the trace must have the graph's, in order, once for
-each run. Between two landmarks, the calls of an operator are matched if both sides have equally
-many. Nothing is guessed, so the rest is time that has no op.
+Products, norms and activations are anchors: the trace must have the graph's, in order, once for
+each run, and the same other anchors between any two runs. Between two anchors, the calls of an
+operator are matched if both sides have equally many. Nothing is guessed, so the rest is time that
+has no op.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from ....common.words import percent, quoted
 from ....dot.errors import warn
-from ...ir.graph import by_ids, output
-from ...ir.operators_flops import runs_of_body
-from ...ir.operators_traced import is_arithmetic, is_landmark, traced_name
-from ...ir.spelling import dims, percent, quoted
+from ...ir.graph import all_ops, by_ids, output
+from ...ir.operators import Trait, is_torch, look_up, traced_name
+from ...ir.operators.flops import runs_of_body
+from ...ir.spelling import dims
 from ...model import Dim, GraphError, Program
 from .. import units
 from ..metric import Measurement
-from .events import Event, Place, events_of, nest, typical_run, walk
+from .events import LAUNCH_TIME, Event, OpKey, events_of, nest, typical_run, walk
 
 _BACKWARD = "autograd::engine"
-_ON_DEVICE = ("kernel", "gpu_memcpy", "gpu_memset")
+_ON_DEVICE = ("kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset")
+_LAUNCHES = ("cuda_runtime", "cuda_driver", "xpu_runtime", "Runtime")
 _MOST_COMPARED = 2  # weights of one op. More come as a list, whose shapes may not be recorded
 _WORTH_A_WARNING = 0.1  # of the time. A model that runs eagerly always makes a few more calls
 _ADVICE = "profile this very graph, such as program.module()(*inputs), without torch.compile"
 
 
-class _Step(NamedTuple):
-    """An op of the graph."""
-
+class _GraphOp(NamedTuple):
     name: str
-    place: tuple[str, str]
+    key: tuple[str, str]
     weights: Sequence[Sequence[Dim]]  # their shapes
 
 
-class _Call(NamedTuple):
+class _TracedOp(NamedTuple):
     name: str
     length: float
     shapes: Any = None  # of its operands, if the profiler recorded them
 
 
-Named = TypeVar("Named", _Step, _Call)
+Named = TypeVar("Named", _GraphOp, _TracedOp)
 
 
 def measure(program: Program, records: Sequence[Any]) -> Measurement:
-    if program.source in ("onnx", "tvm", "megengine"):
+    if program.source not in (None, "torch.fx") and not any(map(is_torch, all_ops(program))):
         raise GraphError("this is a torch trace, so it needs the torch graph or .pt2 that was run")
-    outermost = nest(events_of(records, "cpu_op"))
-    if not outermost:
+    calls = events_of(records, "cpu_op")
+    if not calls:
         raise GraphError("this trace has no operator in it; profile with ProfilerActivity.CPU")
     steps = _steps(program)
     names = {step.name for step in steps}
-    is_mark = is_landmark if any(map(is_landmark, names)) else is_arithmetic
-    marks, between = _split(steps, is_mark)
-    if not marks:
+    is_anchor = _is_anchor if any(map(_is_anchor, names)) else _is_arithmetic
+    anchors, between = _split(steps, is_anchor)
+    if not anchors:
         raise GraphError("the graph has no product, norm or arithmetic to line this trace up by")
 
-    length_of = _clock(events_of(records, *_ON_DEVICE))
-    faults = []
+    outermost = nest(calls)
+    lengths = _lengths(program, calls, records)
+    outermost = sorted([*outermost, *(lengths.keys() - calls)], key=lambda event: event.start)
+    mismatches = []
     for is_backward in (False, True):  # a graph is one pass or the other
-        events = [e for e in outermost if e.name.startswith(_BACKWARD) == is_backward]
-        called, gaps = _split(list(_calls(events, names, is_mark, length_of)), is_mark)
-        if fault := _fault(marks, called):
-            faults.append(fault)
+        traced = list(_calls(outermost, is_backward, names, is_anchor, lengths))
+        traced = _without_other_work(anchors, traced, is_anchor)
+        called, gaps = _split(traced, is_anchor)
+        if mismatch := _mismatch(anchors, called):
+            mismatches.append(mismatch)
         else:
-            return _warned(typical_run(_runs(marks, between, called, gaps)))
-    raise GraphError(f"the trace does not line up with the graph: {faults[0]}; {_ADVICE}")
+            is_training = any(event.name.startswith(_BACKWARD) for event in outermost)
+            return _warned(typical_run(_runs(anchors, between, called, gaps)), is_training)
+    raise GraphError(f"the trace does not line up with the graph: {mismatches[0]}; {_ADVICE}")
 
 
-def _steps(program: Program) -> list[_Step]:
-    """The ops in the order in which they run, with the bodies that run exactly once."""
+def _is_anchor(name: str) -> bool:
+    return Trait.ANCHOR in look_up(name).traits
+
+
+def _is_arithmetic(name: str) -> bool:
+    return look_up(name).family == "arithmetic"
+
+
+def _steps(program: Program) -> list[_GraphOp]:
+    """List the ops in the order in which they run, with the bodies that run exactly once."""
     waiting = {function.name: function for function in program.functions[1:]}
     by_id = {function.name: by_ids(function.ops) for function in program.functions}
     entry = program.functions[0]
@@ -85,107 +98,178 @@ def _steps(program: Program) -> list[_Step]:
         if op.role == "op" and not op.bodies:
             sources = [(by_id[function][ref[0]], ref[1]) for ref in op.inputs if ref]
             shapes = [output(*source).shape for source in sources if source[0].role == "constant"]
-            steps.append(_Step(traced_name(op.type), (function, op.id), [*filter(None, shapes)]))
+            steps.append(_GraphOp(traced_name(op.type), (function, op.id), [*filter(None, shapes)]))
     return steps
 
 
-def _clock(on_device: Sequence[Event]) -> Callable[[Event], float]:
-    """The time of an event without its children. With a GPU, that of the kernels it launched."""
-    if not on_device:
-        return lambda event: event.own_length
-    lengths: dict[str, float] = {}
-    for kernel in on_device:
-        key = str(kernel.args.get("External id"))
-        lengths[key] = lengths.get(key, 0.0) + kernel.length
-    return lambda event: lengths.get(str(event.args.get("External id", "")), 0.0)
+def _lengths(program: Program, calls: list[Event], records: Sequence[Any]) -> dict[Event, float]:
+    """Return each call's own time: with a GPU, that of the kernels that it launched.
+
+    A kernel that no call launched is a further event.
+    """
+    kernels, launches = events_of(records, *_ON_DEVICE), events_of(records, *_LAUNCHES)
+    if not kernels:
+        devices = {str(v.notes.get("device")) for op in all_ops(program) for v in op.outputs}
+        is_on_gpu = any(device.startswith(("cuda", "xpu", "mps")) for device in devices)
+        if is_on_gpu or any("Launch" in launch.name for launch in launches):
+            warn(f"{LAUNCH_TIME}; profile with ProfilerActivity.CUDA too")
+        return {call: call.own_length for call in calls}
+    callers = _callers(calls, launches)
+    by_link = {str(launch.args.get("correlation", "")): launch for launch in launches}
+    by_id = {str(call.args.get("External id", "")): call for call in calls}
+    lengths = dict.fromkeys(calls, 0.0)
+    for kernel in kernels:
+        link, call_id = (str(kernel.args.get(key)) for key in ("correlation", "External id"))
+        launch = by_link.get(link, kernel)
+        # Older traces repeat the link as the kernel's id, which is then no call's.
+        is_own_id = link == call_id and launch is not kernel
+        caller = callers.get(launch) or (None if is_own_id else by_id.get(call_id))
+        event = caller or Event("", launch.start, 0, "", {})
+        lengths[event] = lengths.get(event, 0.0) + kernel.length
+    return lengths
+
+
+def _callers(calls: Sequence[Event], launches: Sequence[Event]) -> dict[Event, Event]:
+    """Return the innermost call that was running on its thread at each launch."""
+    callers, is_launch = {}, set(launches)
+    stacks: dict[str, list[Event]] = {}
+    for event in sorted([*calls, *launches], key=lambda event: event.start):
+        stack = stacks.setdefault(event.thread, [])
+        while stack and stack[-1].start + stack[-1].length <= event.start:
+            stack.pop()
+        if event not in is_launch:
+            stack.append(event)
+        elif stack:
+            callers[event] = stack[-1]
+    return callers
 
 
 def _calls(
     events: Sequence[Event],
+    is_backward: bool,
     names: Collection[str],
-    is_mark: Callable[[str], bool],
-    length_of: Callable[[Event], float],
-) -> Iterator[_Call]:
-    """The calls at the graph's level: one that it lacks is opened if it holds one that it has."""
+    is_anchor: Callable[[str], bool],
+    lengths: Mapping[Event, float],
+) -> Iterator[_TracedOp]:
+    """Yield the calls at the graph's level, opening any other call that holds an anchor."""
     holders: set[Event] = set()
     for event in (inner for outer in events for inner in reversed(walk(outer))):
         inside = ((child, traced_name(child.name)) for child in event.children)
-        if any(child in holders or (name in names and is_mark(name)) for child, name in inside):
+        if any(child in holders or (name in names and is_anchor(name)) for child, name in inside):
             holders.add(event)
+    other_pass = {event for event in events if event.name.startswith(_BACKWARD) != is_backward}
     stack = list(reversed(events))
     while stack:
         event = stack.pop()
         name = traced_name(event.name)
         is_operator = event.name.startswith("aten::")
-        if name not in names and (event in holders or not is_operator):
-            yield _Call("", length_of(event))
+        if event in other_pass:
+            yield _TracedOp("", sum(map(lengths.__getitem__, walk(event))))
+        elif name not in names and (event in holders or not is_operator):
+            yield _TracedOp("", lengths[event])
             stack += reversed(event.children)
         else:
-            yield _Call(name, sum(map(length_of, walk(event))), event.args.get("Input Dims"))
+            length = sum(map(lengths.__getitem__, walk(event)))
+            yield _TracedOp(name, length, event.args.get("Input Dims"))
 
 
 def _split(
-    items: Sequence[Named], is_mark: Callable[[str], bool]
+    items: Sequence[Named], is_anchor: Callable[[str], bool]
 ) -> tuple[list[Named], list[list[Named]]]:
-    """The landmarks, and what lies before, between and after them."""
-    marks: list[Named] = []
+    """Return the anchors, and what lies before, between and after them."""
+    anchors: list[Named] = []
     gaps: list[list[Named]] = [[]]
     for item in items:
-        if is_mark(item.name):
-            marks.append(item)
+        if is_anchor(item.name):
+            anchors.append(item)
             gaps.append([])
         else:
             gaps[-1].append(item)
-    return marks, gaps
+    return anchors, gaps
 
 
-def _fault(marks: Sequence[_Step], called: Sequence[_Call]) -> str | None:
+def _without_other_work(
+    anchors: Sequence[_GraphOp], traced: list[_TracedOp], is_anchor: Callable[[str], bool]
+) -> list[_TracedOp]:
+    """Take the names from the anchors between runs, such as a loss's, if every step has the same.
+
+    Otherwise the trace is of another model. So is one lone run with further products.
+    """
+    places = [at for at, call in enumerate(traced) if is_anchor(call.name)]
+    others: list[list[int]] = [[]]  # before, between and after the runs
+    at = 0
+    while at < len(places):
+        pairs = ((step, traced[places[at + n]]) for n, step in enumerate(anchors))
+        if at + len(anchors) <= len(places) and not any(_difference(*pair) for pair in pairs):
+            others.append([])
+            at += len(anchors)
+        else:
+            others[-1].append(places[at])
+            at += 1
+    if len(others) == 1:
+        return traced
+    before, *between, after = ([traced[at].name for at in some] for some in others)
+    has_products = any(look_up(name).family == "linear" for name in after + before)
+    if any(names != after + before for names in between) or (has_products and not between):
+        return traced
+    outside = {at for some in others for at in some}
+    return [call._replace(name="") if at in outside else call for at, call in enumerate(traced)]
+
+
+def _difference(step: _GraphOp, call: _TracedOp) -> str | None:
+    if call.name != step.name:
+        where = f"where the graph has {quoted(step.key[1])}"
+        return f"it calls {quoted(call.name)} {where}, a {quoted(step.name)}"
+    if isinstance(call.shapes, list) and len(step.weights) <= _MOST_COMPARED:
+        for shape in step.weights:
+            if list(shape) not in call.shapes:
+                lack = f"its call has no weight of shape [{dims(shape)}]"
+                return f"where the graph has {quoted(step.key[1])}, {lack}"
+    return None
+
+
+def _mismatch(anchors: Sequence[_GraphOp], called: Sequence[_TracedOp]) -> str | None:
     for at, call in enumerate(called):
-        step = marks[at % len(marks)]
-        where = f"where the graph has {quoted(step.place[1])}"
-        if call.name != step.name:
-            return f"it calls {quoted(call.name)} {where}, a {quoted(step.name)}"
-        if isinstance(call.shapes, list) and len(step.weights) <= _MOST_COMPARED:
-            for shape in step.weights:
-                if list(shape) not in call.shapes:
-                    return f"{where}, its call has no weight of shape [{dims(shape)}]"
-    if not called or len(called) % len(marks):
-        return f"it ends before {quoted(marks[len(called) % len(marks)].place[1])}"
+        if difference := _difference(anchors[at % len(anchors)], call):
+            return difference
+    if not called or len(called) % len(anchors):
+        return f"it ends before {quoted(anchors[len(called) % len(anchors)].key[1])}"
     return None
 
 
 def _runs(
-    marks: Sequence[_Step],
-    between: Sequence[list[_Step]],
-    called: Sequence[_Call],
-    gaps: Sequence[list[_Call]],
-) -> list[dict[Place, float]]:
-    size, head, tail = len(marks), between[0], between[-1]
-    runs: list[dict[Place, float]] = [{None: 0.0} for _ in range(len(called) // size)]
+    anchors: Sequence[_GraphOp],
+    between: Sequence[list[_GraphOp]],
+    called: Sequence[_TracedOp],
+    gaps: Sequence[list[_TracedOp]],
+) -> list[dict[OpKey, float]]:
+    size, head, tail = len(anchors), between[0], between[-1]
+    runs: list[dict[OpKey, float]] = [{None: 0.0} for _ in range(len(called) // size)]
     for at, calls in enumerate(gaps):
         number, position = divmod(at, size)
         if at < len(called):
-            runs[number][marks[position].place] = called[at].length
+            runs[number][anchors[position].key] = called[at].length
         if position:
             steps = [(number, step) for step in between[position]]
         else:  # one run ends and the next starts
             steps = [(number - 1, step) for step in tail if number]
             steps += [(number, step) for step in head if number < len(runs)]
-        waiting: dict[str, list[tuple[int, _Step]]] = {}
+        waiting: dict[str, list[tuple[int, _GraphOp]]] = {}
         for entry in reversed(steps):
             waiting.setdefault(entry[1].name, []).append(entry)
         made, wanted = Counter(c.name for c in calls), Counter(step.name for _, step in steps)
         for call in calls:
             if made[call.name] == wanted[call.name]:
                 run, step = waiting[call.name].pop()
-                runs[run][step.place] = call.length
+                runs[run][step.key] = call.length
             else:
                 runs[number if position or not number else number - 1][None] += call.length
     return runs
 
 
-def _warned(measured: Measurement) -> Measurement:
+def _warned(measured: Measurement, is_training: bool) -> Measurement:
     if measured.unplaced > _WORTH_A_WARNING * measured.sum():
         share = percent(measured.unplaced / measured.sum())
-        warn(f"heat: {units.duration(measured.unplaced)} ({share}) matched no op; {_ADVICE}")
+        cause = "the graph is only one pass of this training step" if is_training else _ADVICE
+        warn(f"heat: {units.duration(measured.unplaced)} ({share}) matched no op; {cause}")
     return measured

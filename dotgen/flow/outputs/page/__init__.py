@@ -1,1 +1,1 @@
-"""One HTML file to explore a model in: every view laid out beforehand, and a small script."""
+"""Gather what the page says about a model or a diff: its views, its ops and its summary."""

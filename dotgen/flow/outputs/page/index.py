@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from ...ir.graph import constant_ids, members, producers
+from ...fold.outline import Scope
+from ...ir.graph import by_ids, constant_ids, members, producers
+from ...ir.interface import captured_slots
 from ...ir.operators import Trait, has
-from ...ir.scopes import is_inside
+from ...ir.scopes import common_scope
 from ...model import Op, Program
-
-# An overview moves shape arithmetic into and out of modules, so a box is seldom exactly one.
-_NEARLY_ALL, _UNSCOPED = 0.8, 0.25
-
-Scope = tuple[str, ...]
+from ...scene.modules import Modules
 
 
 class Index:
-    def __init__(self, program: Program) -> None:
+    """The ops of all functions, numbered in order."""
+
+    def __init__(self, program: Program, modules: Modules) -> None:
         self.ops: list[Op] = []
         self.functions: list[str] = []  # of each op
         self.numbers: dict[tuple[str, str], int] = {}  # by function and id
@@ -33,53 +32,47 @@ class Index:
 
         self.producers = [self.of(f, producers(op)) for f, op in zip(self.functions, self.ops)]
         self.users: list[list[int]] = [[] for _ in self.ops]
-        self.modules: dict[Scope, list[int]] = {}  # the ops in each, at any depth
-        for number, op in enumerate(self.ops):
-            for producer in self.producers[number]:
+        for number, sources in enumerate(self.producers):
+            for producer in sources:
                 self.users[producer].append(number)
-            if op.role == "op" and not self.is_aside(number):
-                for depth in range(len(op.scope)):
-                    self.modules.setdefault(tuple(op.scope[: depth + 1]), []).append(number)
+        self.captures = dict(self._captures(program))
+        self.scopes = {module.path: scope for scope, module in modules.by_scope.items() if scope}
+        self.modules = {  # the ops of each that get a box
+            scope: drawn
+            for scope, module in modules.by_scope.items()
+            if scope and (drawn := self.drawn(self.numbers[f, op.id] for f, op in module.members))
+        }
+
+    def _captures(self, program: Program) -> Iterator[tuple[int, tuple[int, int]]]:
+        """Yield each input by which a body reads an outer value, with that op and its result."""
+        functions = {function.name: by_ids(function.ops) for function in program.functions}
+        for function, owner in zip(self.functions, self.ops):
+            captures = "captured" in owner.input_names
+            for body in (name for name in owner.bodies.values() if name in functions and captures):
+                slots = captured_slots(owner, functions[function], [*functions[body].values()])
+                for slot, op in slots.items():
+                    if ref := owner.inputs[slot]:
+                        yield self.numbers[body, op.id], (self.numbers[function, ref[0]], ref[1])
+
+    def scope_of(self, numbers: Iterable[int]) -> Scope:
+        """Return the innermost module that all these ops are in."""
+        return common_scope(self.ops[number].scope for number in numbers)
 
     def of(self, function: str, ids: Iterable[str]) -> list[int]:
-        """Each once, in the order given."""
+        """Return the numbers of these ops, each once, in the order given."""
         found = (self.numbers.get((function, op_id)) for op_id in ids)
         return [number for number in dict.fromkeys(found) if number is not None]
 
-    def is_aside(self, number: int) -> bool:
-        """Whether the op gets no box, however far down one goes."""
-        return number in self.constants or has(self.ops[number], Trait.ASSERTS_METADATA)
+    def drawn(self, numbers: Iterable[int]) -> list[int]:
+        """Leave out constants and asserts, which get no box however far down one goes."""
+        others = (number for number in numbers if number not in self.constants)
+        return [number for number in others if not has(self.ops[number], Trait.ASSERTS_METADATA)]
 
     def outside(self, numbers: Sequence[int], near: Sequence[list[int]]) -> list[int]:
-        """The producers or the users of these ops that are not among them."""
+        """Return the producers or the users of these ops that are not among them."""
         found = {other for number in numbers for other in near[number]}.difference(numbers)
-        return sorted(other for other in found if not self.is_aside(other))
+        return self.drawn(sorted(found))
 
     def without_constants(self, numbers: Sequence[int]) -> list[int]:
-        """Unless there is nothing else. Constants come along with their users."""
+        """Leave out the constants, which come along with their users, unless they are all."""
         return [number for number in numbers if number not in self.constants] or list(numbers)
-
-    def scope_of(self, numbers: Sequence[int]) -> Scope:
-        """The module that these ops are, or else the innermost that holds nearly all of them."""
-        scopes = Counter(tuple(self.ops[number].scope) for number in numbers)
-        inside: Counter[Scope] = Counter()
-        for scope, count in scopes.items():
-            for depth in range(len(scope)):
-                inside[scope[: depth + 1]] += count
-        scoped = len(numbers) - scopes[()]
-        around = [scope for scope, count in inside.items() if count >= _NEARLY_ALL * scoped]
-        best = max(around, key=lambda s: (self._likeness(numbers, s), len(s)), default=())
-        if self.fills(numbers, best):
-            return best
-        return max((s for s in around if inside[s] >= _NEARLY_ALL * len(numbers)), default=())
-
-    def fills(self, numbers: Sequence[int], scope: Scope) -> bool:
-        """Whether these ops are about the same as that module."""
-        return self._likeness(numbers, scope) >= _NEARLY_ALL
-
-    def _likeness(self, numbers: Sequence[int], scope: Scope) -> float:
-        """The share of both that they have in common. An op with no module counts for little."""
-        ops = [self.ops[number] for number in numbers]
-        common = sum(op.role == "op" and is_inside(op, scope) for op in ops) if scope else 0
-        foreign = sum(1 if op.scope else _UNSCOPED for op in ops if not is_inside(op, scope))
-        return common and common / (max(len(self.modules.get(scope, ())), common) + foreign)

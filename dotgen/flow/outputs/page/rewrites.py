@@ -3,92 +3,107 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
+from ....common.words import counted, joined
+from ....picture import theme
+from ....picture.page import data
+from ....picture.page.data import PageSummary, SummaryPart, SummaryRow
+from ...compare.places import NOT_DRAWN
+from ...costs.table import MAIN_COUNTS
 from ...ir.findings import home
 from ...ir.graph import members
 from ...ir.operators import operator
-from ...ir.spelling import joined
 from ...model import Frame, Function, Program
-from ...scene import theme
 from ...scene.view import View
-from .atlas import MOST_VIEWS, Atlas, Chart
+from .sides import DiffSide, totals_by_side
+from .targets import fill
+from .tree import ViewTree
 
 
-class Rewrite(NamedTuple):
-    title: str
-    times: int
-    about: str  # where it is, and how many ops one place has: "layer.0–5 · +1 −9"
-    view: int
-
-
-def explore_diff(atlas: Atlas, places: Callable[[bool], View]) -> list[Rewrite]:
-    """The list has also those rewrites that the first picture has no room for."""
-    root = atlas.new(None, [], "all changes")
-    kinds = places(atlas.view.options.fold != "none")
-    rewrites, charts = [], []
-    alike: dict[Hashable, Chart] = {}
+def explore_diff(
+    tree: ViewTree, places: Callable[[bool], View], sides: list[DiffSide]
+) -> PageSummary:
+    """Draw a diff's views. Return all its rewrites, even those that the first view lacks."""
+    root = tree.add(None, [], "all changes")
+    kinds = places(tree.view.options.fold != "none")
+    rows, kind_of = [], {}
+    alike: dict[Hashable, int] = {}
     for place in kinds.program.functions:
-        frame, chart = _frame(place), _add(atlas, root, kinds, place)
-        counts = Counter(atlas.index.ops[number].change for number in chart.ops)
+        frame, number = _frame(place), _add(tree, root, kinds, place)
+        counts = Counter(tree.index.ops[op].change for op in tree.views[number].entries)
         tally = joined(" ", [f"{s}{counts[c]}" for c, s in theme.SIGNS.items() if counts[c]])
-        rewrites.append(
-            Rewrite(chart.title, frame.count, joined(" · ", [frame.type, tally]), chart.number)
-        )
-        charts.append(chart)
+        note = joined(" · ", [frame.type, tally])
+        rows.append(SummaryRow(tree.views[number].title, note, ("view", number), times=frame.count))
+        kind_of.update(dict.fromkeys(tree.views[number].entries, number))
         if frame.count > 1:
-            alike.setdefault(frame.title, chart)
-            alike.setdefault(_likeness(atlas, chart.ops), chart)
+            alike.setdefault(frame.title, number)
+            alike.setdefault(_likeness(tree, tree.views[number].entries), number)
 
-    atlas.fill(root, atlas.view, {})  # only now, so that a folded side lies under its rewrite
-    kind_of = {number: chart.number for chart in charts for number in chart.ops}
-    _link_frames(root, atlas, kind_of)
+    _draw_first(tree, root)  # only now, so that a folded side lies under its rewrite
+    _link_frames(tree, root, kind_of)
     if alike:
         each = places(False)
         for place in each.program.functions:
-            changed = _changed(atlas, place)
+            changed = _changed(tree, place)
             if not kind_of.keys() >= set(changed):
-                kind = alike.get(_frame(place).title) or alike.get(_likeness(atlas, changed))
-                chart = _add(atlas, root, each, place)
+                kind = alike.get(_frame(place).title) or alike.get(_likeness(tree, changed))
+                number = _add(tree, root, each, place)
                 if kind:
-                    kind.instances = chart.instances = kind.instances or [kind.number]
-                    kind.instances.append(chart.number)
-    atlas.draw_waiting()
-    return rewrites
+                    first, other = tree.views[kind], tree.views[number]
+                    first.instances = other.instances = first.instances or [kind]
+                    first.instances.append(number)
+    gaps = [(side.name, side.modules.costs.gaps(m)) for side in sides for m in MAIN_COUNTS]
+    remarks = [f"not counted {name}: {gap}" for name, some in gaps for gap in some]
+    parts = [
+        totals_by_side(sides)._replace(note=" · ".join(remarks)),
+        SummaryPart("Rewrites", rows),
+    ]
+    return PageSummary("Summary" if rows else "No changes", parts)
+
+
+def _draw_first(tree: ViewTree, root: int) -> None:
+    """Draw the picture. The changes for which it has no room are elsewhere on the page."""
+    omitted = dict(tree.view.program.omitted)
+    rest = omitted.pop(NOT_DRAWN, 0)
+    fill(tree, root, replace(tree.view, program=replace(tree.view.program, omitted=omitted)), {})
+    if rest and (scene := tree.views[root].scene):
+        scene.caption.append(
+            f"The list of rewrites also has {counted(rest, 'change')} not shown here."
+        )
 
 
 def _frame(place: Function) -> Frame:
     return next((op.frames[0] for op in place.ops if op.frames), Frame("", ""))
 
 
-def _changed(atlas: Atlas, place: Function) -> list[int]:
+def _changed(tree: ViewTree, place: Function) -> list[int]:
     ids = (i for op in place.ops if op.change and op.role != "cut" for i in members(op))
-    return atlas.index.of(home(place), ids)
+    return tree.index.of(home(place), ids)
 
 
-def _likeness(atlas: Atlas, numbers: list[int]) -> Hashable:
-    ops = (atlas.index.ops[number] for number in numbers)
+def _likeness(tree: ViewTree, numbers: Sequence[int]) -> Hashable:
+    ops = (tree.index.ops[number] for number in numbers)
     return frozenset(Counter((op.change, operator(op)) for op in ops).items())
 
 
-def _add(atlas: Atlas, root: Chart, view: View, place: Function) -> Chart:
-    chart = atlas.new(root, _changed(atlas, place), _frame(place).title or "change")
-    chart.scope = atlas.index.scope_of(chart.ops)
-    if atlas.drawn < MOST_VIEWS:
-        atlas.report(f"view {atlas.drawn + 1:,}")
-        atlas.fill(chart, replace(view, program=Program([place])), {})
-    return chart
+def _add(tree: ViewTree, root: int, view: View, place: Function) -> int:
+    number = tree.add(root, _changed(tree, place), _frame(place).title or "change")
+    if tree.drawn < data.MOST_VIEWS:
+        tree.report(f"view {tree.drawn + 1:,}")
+        fill(tree, number, replace(view, program=Program([place])), {})
+    return number
 
 
-def _link_frames(root: Chart, atlas: Atlas, kind_of: dict[int, int]) -> None:
-    """Each outermost frame of the first picture opens the rewrite that has its changed ops."""
-    assert root.scene is not None
-    for box in root.scene.boxes:
+def _link_frames(tree: ViewTree, root: int, kind_of: dict[int, int]) -> None:
+    """Let each outermost frame of the first picture open the rewrite that has its changed ops."""
+    scene, frames = tree.views[root].scene, tree.views[root].frames
+    assert scene is not None
+    for box in scene.boxes:
         at = box.group
-        while at is not None and root.scene.groups[at].parent is not None:
-            at = root.scene.groups[at].parent
+        while at is not None and scene.groups[at].parent is not None:
+            at = scene.groups[at].parent
         if at is not None and box.look.form != "dashed":
-            numbers = atlas.index.of(box.function, box.members)
-            root.frames[at] = root.frames[at] or [kind_of[n] for n in numbers if n in kind_of][:1]
+            ops = tree.index.of(box.graph, box.members)
+            frames[at] = frames[at] or [kind_of[op] for op in ops if op in kind_of][:1]

@@ -125,7 +125,7 @@ for _ops, _text in _DEFAULTS.items():
 
 
 def meaning(op_type: str, attrs: dict[str, Any], domain: str, opset: int) -> int | str | None:
-    """The opsets in which the node means what it does. None if it has always had the same one."""
+    """Return the opsets in which the node has this meaning, or None if it has had no other."""
     if domain == "ai.onnx.ml":
         return opset if op_type in _ML_CHANGES else None
     if domain or opset > LATEST_OPSET:
@@ -141,7 +141,7 @@ def meaning(op_type: str, attrs: dict[str, Any], domain: str, opset: int) -> int
 
 
 def is_default(op_type: str, name: str, value: Any, opset: int, kind: str | None = None) -> bool:
-    """`kind` is the type of a tensor."""
+    """Return whether an attribute has its default value. `kind` is the type of a tensor."""
     if op_type == "ConstantOfShape":
         return kind == "f32[1]" and repr(value) == "[0.0]"
     if (op_type, name) in _NEW_DEFAULTS:

@@ -16,7 +16,7 @@ _WIDTHS = {"i16": 2, "u16": 2, "f16": 2, "bf16": 2, "i32": 4, "u32": 4, "i64": 8
 
 
 def tensor_digest(tensor: Message, dtype: str | None) -> str | None:
-    """None if the elements lie in another file."""
+    """Return a digest of the elements, or None if they lie in another file."""
     return None if tensor.get("external_data") else digest(_raw(tensor, dtype or ""))
 
 

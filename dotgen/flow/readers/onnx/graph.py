@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Optional
 
-from ...ir.equality import DEFAULTS, compared, note_fact
+from ....common.words import quoted
+from ...ir.equality import DEFAULTS, KNOWS, OVERRIDABLE, compared, note_fact
 from ...ir.graph import UniqueNames
-from ...ir.spelling import quoted
+from ...ir.weights import NOT_LEARNED, SETTING, looks_like_weight
 from ...model import CAPTURED, FAULT, MAX_DEPTH, MISSING, Function, GraphError, Op, Program, Value
 from ..digests import Unread
 from . import definitions, values
+from .lost_scopes import recover_scopes
 from .operands import operand_names
 from .protobuf import Message
 from .quantised import name_weight_operands
@@ -17,11 +19,13 @@ from .scopes import merge_repeated_calls, node_scope
 
 _Source = Optional[tuple[Op, int]]  # a Ref from before ids are settled
 _DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
+# Either shows that a tool has rewritten the model.
+_RUNTIME, _QUANTISERS = "com.microsoft", ("QuantizeLinear", "DynamicQuantizeLinear")
 _NAME = 200  # characters of an owner's name that each of its bodies repeats
 
 
 def read_model(model: Message, weights: bool) -> Program:
-    read = _Model(model, Unread(weights))
+    read = _ModelReader(model, Unread(weights))
     read.unread.read_needed(read.program)
     return read.program
 
@@ -32,7 +36,7 @@ def _domain(proto: Message) -> str:
 
 
 def _opsets(proto: Message) -> dict[str, int]:
-    """The version of each domain. The standard one is ""."""
+    """Return the version of each domain. The standard one is ""."""
     return {_domain(opset): opset.get("version", 0) for opset in proto.get("opset_import", ())}
 
 
@@ -40,13 +44,16 @@ def _function_key(proto: Message, name: str) -> tuple[str, str, str]:
     return _domain(proto), name, proto.get("overload", "")
 
 
-class _Model:
+class _ModelReader:
     def __init__(self, model: Message, unread: Unread) -> None:
         if "graph" not in model:
             raise GraphError("no graph in the model: it is truncated, or is not an ONNX model")
         opsets = _opsets(model)
         self.program = Program(notes={"opsets": opsets} if opsets else {})
+        self.program.notes[KNOWS] = [OVERRIDABLE]
         self.unread = unread
+        # Until version 4, every initializer had to be listed as an input, and stayed a constant.
+        self.has_overrides = model.get("ir_version", 4) >= 4
         self.names = UniqueNames()
         main = self.names.claim("main")
         self.local_functions: dict[tuple[str, str, str], str] = {}
@@ -54,28 +61,28 @@ class _Model:
         functions = model.get("functions", ())
         for index, function in enumerate(functions):
             name = function.get("name", "")
-            if _function_key(function, name) in self.local_functions:
+            key = _function_key(function, name)
+            if key in self.local_functions:
                 raise GraphError(f"function {index}: {name!r} is defined twice")
-            self.local_functions[_function_key(function, name)] = claimed = self.names.claim(
-                name or "?"
-            )
+            claimed = self.local_functions[key] = self.names.claim(name or "?")
             self.defaults[claimed] = function.get("attribute_proto", [])
 
-        _Graph(self, main, None, opsets).read(model["graph"])
+        _GraphReader(self, main, None, opsets).read(model["graph"])
         for function, name in zip(functions, self.local_functions.values()):
             # A function is a graph whose inputs and outputs are bare names.
             ends = {k: [{"name": n} for n in function.get(k, ())] for k in ("input", "output")}
             own_opsets = {**opsets, **_opsets(function)}
-            _Graph(self, name, None, own_opsets).read({**function, **ends})
+            _GraphReader(self, name, None, own_opsets).read({**function, **ends})
             for purpose, graph in _subgraphs({"attribute": self.defaults[name]}):
-                _Graph(self, self.names.claim(f"{name}.{purpose}"), None, own_opsets).read(graph)
+                body = self.names.claim(f"{name}.{purpose}")
+                _GraphReader(self, body, None, own_opsets).read(graph)
 
 
-class _Graph:
+class _GraphReader:
     """Turns one graph into a Function, and its subgraphs into further ones."""
 
     def __init__(
-        self, model: _Model, name: str, outer: _Graph | None, opsets: dict[str, int]
+        self, model: _ModelReader, name: str, outer: _GraphReader | None, opsets: dict[str, int]
     ) -> None:
         self.model, self.outer, self.opsets = model, outer, opsets
         self.depth: int = outer.depth + 1 if outer else 0
@@ -120,8 +127,15 @@ class _Graph:
                 op.name = None
         for op, sources in zip(ops, operands):
             op.inputs = tuple(source and (source[0].id, source[1]) for source in sources)
+            for name, source in zip(op.input_names, sources):
+                if source and name in NOT_LEARNED and source[0].role == "constant":
+                    value = source[0].outputs[source[1]]
+                    if looks_like_weight(value):
+                        value.notes[SETTING] = name
         merge_repeated_calls(self.function.ops)
         name_weight_operands(self.function.ops)
+        if _RUNTIME in self.opsets or any(op.type in _QUANTISERS for op in ops):
+            recover_scopes(self.function.ops)
 
     def inputs_and_initializers(self, graph: Message) -> tuple[list[Op], list[Op]]:
         unread = self.model.unread
@@ -133,6 +147,10 @@ class _Graph:
             value.name = tensor.get("name", "")
             constants.append(self.leaf("Initializer", "constant", value, f"initializer {index}"))
         initialized = set(self.sources)
+        listed = {info.get("name") for info in graph.get("input", ())}
+        for op in constants if self.model.has_overrides else ():
+            if op.id in listed:
+                note_fact(op, OVERRIDABLE, True)
         inputs = [
             self.leaf("Input", "input", self.value(info.get("name", "")), f"input {index}")
             for index, info in enumerate(graph.get("input", ()))
@@ -159,7 +177,7 @@ class _Graph:
         return op
 
     def find(self, name: str, place: str) -> tuple[Op, int]:
-        """The producer of a value, which is captured here if it belongs to an enclosing graph."""
+        """Return the producer of a value, capturing it if it belongs to an enclosing graph."""
         between = []
         graph = self
         while name not in graph.sources:
@@ -175,7 +193,7 @@ class _Graph:
         return self.sources[name]
 
     def stand_in(self, name: str) -> tuple[Op, int]:
-        """People open a viewer because a model is broken, so it is drawn with the gap marked."""
+        """Add an input for a value that nothing produces, so that a broken model is drawn."""
         op = Op(name or "?", MISSING, outputs=(self.value(name),), role="input")
         op.notes[FAULT] = f"nothing produces {quoted(name)}"
         self.missing.append(op)
@@ -251,7 +269,7 @@ class _Graph:
             if purpose in op.bodies:
                 raise self.error(place, f"the attribute {purpose!r} is defined twice")
             op.bodies[purpose] = self.model.names.claim(f"{op.id[-_NAME:]}.{purpose}")
-            body = _Graph(self.model, op.bodies[purpose], self, self.opsets)
+            body = _GraphReader(self.model, op.bodies[purpose], self, self.opsets)
             body.read(graph)
             captured.update((capture.outputs[0].name or "", None) for capture in body.captured)
         names = [*(op.input_names or [""] * len(sources)), *["captured"] * len(captured)]
@@ -260,7 +278,7 @@ class _Graph:
 
 
 def _note_defaults_of_callee(call: Op, defaults: list[Message]) -> None:
-    """A call that leaves an attribute out gets the function's default for it."""
+    """Note on a call the function's default for each attribute that it leaves out."""
     for default in defaults:
         name = default.get("name", "")
         if values.holder(default) in ("g", "graphs"):

@@ -44,7 +44,7 @@ _NAMES = {
 
 
 def operand_names(op_type: str, count: int) -> list[str]:
-    """One name for each of `count` inputs, "" where there is none."""
+    """Return a name for each of `count` inputs, or "" where there is none."""
     names = _NAMES.get(op_type, [])
     if op_type == "Resize" and count == 2:  # opset 10 had no region of interest
         names = _NAMES["Upsample"]

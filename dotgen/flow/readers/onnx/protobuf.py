@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from ...model import GraphError
 
 
-class Field(NamedTuple):
+class FieldSpec(NamedTuple):
     name: str
     kind: str  # "int", "float", "double", "text", "bytes", or the name of a message
     repeated: bool = False
@@ -26,7 +26,9 @@ class Skipped(NamedTuple):
 
 
 Message = dict[str, Any]  # only the fields that are present
-Schema = Mapping[str, Mapping[int, Field]]
+Schema = Mapping[str, Mapping[int, FieldSpec]]
+# Its offset, field number and wire type, the value of a varint, and where any other contents lie.
+_Record = tuple[int, int, int, int, int, int]
 
 _VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 _WIRE_TYPES = {"int": _VARINT, "double": _FIXED64, "float": _FIXED32}
@@ -47,7 +49,7 @@ def text(raw: bytes) -> str:
 
 
 def _varint(data: bytes, index: int, base: int) -> tuple[int, int]:
-    """The signed 64-bit number at `index`, and the index after it. `base` is data's offset."""
+    """Return the signed 64-bit number at `index`, and the next index. `base` is data's offset."""
     number = 0
     for count, byte in enumerate(data[index : index + 10]):
         number |= (byte & 0x7F) << 7 * count
@@ -88,71 +90,77 @@ class _Decoder:
             self.base, index = position, 0
         return index
 
-    def message(self, kind: str, position: int, end: int, depth: int, result: Message) -> Message:
-        """Read into `result`, as a message that occurs twice is merged with its first part."""
-        if depth == 0:
-            raise GraphError(f"byte {position}: graphs or types are nested too deeply")
-        fields, beginning = self.schema[kind], position
+    def records(self, kind: str, position: int, end: int) -> Iterator[_Record]:
+        """Yield the records of the message between two offsets, without reading their contents."""
         while position < end:
-            place = position
+            offset = position
             index = position - self.base
             if not 0 <= index <= len(self.chunk) - _HEADER:
                 index = self.hold(position, _HEADER)
             chunk, base = self.chunk, self.base
             key, number = chunk[index], chunk[index + 1]
             wire = key & 7
-            if (key | number) < 0x80 and wire in (_VARINT, _SIZED):  # nearly every field
+            if wire not in (_VARINT, _SIZED):
+                key, index = _varint(chunk, index, base)
+                number = _WIDTHS.get(wire, -1)
+            elif key < 0x80 and number < 0x80:  # nearly every record
                 index += 2
             else:
                 key, index = _varint(chunk, index, base)
-                if wire in (_VARINT, _SIZED):
-                    number, index = _varint(chunk, index, base)
-                else:
-                    number = _WIDTHS.get(wire, -1)
-            size = 0 if wire == _VARINT else number
+                number, index = _varint(chunk, index, base)
             start = base + index
-            position = start + size
-            if key < 8 or size < 0:
-                raise GraphError(f"byte {place}: not a protobuf field; the file is damaged")
+            position = start if wire == _VARINT else start + number
+            if key < 8 or position < start:
+                raise GraphError(f"byte {offset}: not a protobuf field; the file is damaged")
             if position > end:
                 cause = "truncated" if end == self.size else "damaged"
                 raise GraphError(
-                    f"byte {place}: a field of {kind} needs {position - end} more bytes than"
+                    f"byte {offset}: a field of {kind} needs {position - end} more bytes than"
                     f" there are; the file is {cause}"
                 )
+            yield offset, key >> 3, wire, number, start, position
 
-            field = fields.get(key >> 3)
-            if field is None:
+    def message(self, kind: str, first: int, end: int, depth: int, result: Message) -> Message:
+        """Read into `result`, as a message that occurs twice is merged with its first part."""
+        if depth == 0:
+            raise GraphError(f"byte {first}: graphs or types are nested too deeply")
+        fields = self.schema[kind]
+        for offset, tag, wire, number, start, stop in self.records(kind, first, end):
+            if tag not in fields:
                 continue
-            name, inner, repeated, limit = field
+            name, inner, repeated, limit = fields[tag]
             if wire != _WIRE_TYPES.get(inner, _SIZED) and not (repeated and wire == _SIZED):
-                raise GraphError(f"byte {place}: {kind}.{name} has the wrong type")
+                raise GraphError(f"byte {offset}: {kind}.{name} has the wrong type")
+
             values: list[Any]
             if wire == _VARINT:
                 values = [number]
             elif inner in self.schema:
                 first_part = {} if repeated else result.get(name, {})
-                values = [self.message(inner, start, position, depth - 1, first_part)]
-            elif limit is not None and size > limit:
-                values = [Skipped(size, functools.partial(self.pieces, start, position))]
+                values = [self.message(inner, start, stop, depth - 1, first_part)]
             else:
-                index = self.hold(start, size)
-                data = self.chunk[index : index + size]
-                if inner in _WIRE_TYPES:
-                    values = _numbers(inner, data, start)
-                else:
-                    values = [text(data) if inner == "text" else data]
+                values = self.scalars(inner, start, stop, limit)
 
             if not repeated:
                 result[name] = values[0]
-            elif limit is None:
-                result.setdefault(name, []).extend(values)
             elif not isinstance(items := result.setdefault(name, []), Skipped):
                 items += values
-                if size > limit or len(items) > limit:  # weights need not be packed
-                    batches = functools.partial(self.batches, beginning, end, key >> 3, inner)
-                    result[name] = Skipped(size, batches)
+                # Weights need not be packed, so a long field may also be many short records.
+                if limit is not None and max(stop - start, len(items)) > limit:
+                    batches = functools.partial(self.batches, kind, first, end, tag)
+                    result[name] = Skipped(stop - start, batches)
         return result
+
+    def scalars(self, kind: str, start: int, end: int, limit: int | None) -> list[Any]:
+        """Read one string or any number of packed numbers, unless they exceed the limit."""
+        size = end - start
+        if limit is not None and size > limit:
+            return [Skipped(size, functools.partial(self.pieces, start, end))]
+        index = self.hold(start, size)
+        data = self.chunk[index : index + size]
+        if kind in _WIRE_TYPES:
+            return _numbers(kind, data, start)
+        return [text(data) if kind == "text" else data]
 
     def pieces(self, start: int, end: int) -> Iterator[bytes]:
         for position in range(start, end, _CHUNK):
@@ -160,24 +168,18 @@ class _Decoder:
             index = self.hold(position, count)
             yield self.chunk[index : index + count]
 
-    def batches(self, position: int, end: int, wanted: int, kind: str) -> Iterator[list[Any]]:
-        """The items of one repeated field, in a message that has been found sound."""
-        while position < end:
-            index = self.hold(position, _HEADER)
-            key, index = _varint(self.chunk, index, self.base)
-            wire, number = key & 7, 0
-            if wire in (_VARINT, _SIZED):
-                number, index = _varint(self.chunk, index, self.base)
-            start = self.base + index
-            position = start + (number if wire == _SIZED else _WIDTHS.get(wire, 0))
-            if key >> 3 != wanted:
+    def batches(self, kind: str, first: int, end: int, wanted: int) -> Iterator[list[Any]]:
+        """Yield the items of one repeated field of a message, a list at a time."""
+        inner = self.schema[kind][wanted].kind
+        for _, tag, wire, number, start, stop in self.records(kind, first, end):
+            if tag != wanted:
                 continue
             if wire == _VARINT:
                 yield [number]
-            elif kind == "bytes":
-                yield [b"".join(self.pieces(start, position))]
+            elif inner == "bytes":
+                yield [b"".join(self.pieces(start, stop))]
             else:
-                yield from _packed(kind, self.pieces(start, position), start)
+                yield from _packed(inner, self.pieces(start, stop), start)
 
 
 def _packed(kind: str, pieces: Iterator[bytes], base: int) -> Iterator[list[Any]]:

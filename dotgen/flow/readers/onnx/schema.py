@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ...model import MAX_DEPTH, SMALL_CONSTANT, GraphError
-from .protobuf import Field, Message, Schema, Skipped, decode, text
+from .protobuf import FieldSpec, Message, Schema, Skipped, decode, text
 
 _DATA = 1024  # bytes; enough for every small constant, however it is encoded
 _STRING = 1 << 16  # some runtimes keep a whole compiled model in a string attribute
@@ -19,93 +19,94 @@ _DEPTH = 3 * MAX_DEPTH + 20  # graph, node and attribute for each body, then a t
 
 SCHEMA: Schema = {
     "Model": {
-        7: Field("graph", "Graph"),
-        8: Field("opset_import", "Opset", True),
-        25: Field("functions", "Function", True),
+        1: FieldSpec("ir_version", "int"),
+        7: FieldSpec("graph", "Graph"),
+        8: FieldSpec("opset_import", "Opset", True),
+        25: FieldSpec("functions", "Function", True),
     },
-    "Opset": {1: Field("domain", "text"), 2: Field("version", "int")},
+    "Opset": {1: FieldSpec("domain", "text"), 2: FieldSpec("version", "int")},
     "Graph": {
-        1: Field("node", "Node", True),
-        5: Field("initializer", "Tensor", True),
-        11: Field("input", "ValueInfo", True),
-        12: Field("output", "ValueInfo", True),
-        13: Field("value_info", "ValueInfo", True),
-        15: Field("sparse_initializer", "SparseTensor", True),
+        1: FieldSpec("node", "Node", True),
+        5: FieldSpec("initializer", "Tensor", True),
+        11: FieldSpec("input", "ValueInfo", True),
+        12: FieldSpec("output", "ValueInfo", True),
+        13: FieldSpec("value_info", "ValueInfo", True),
+        15: FieldSpec("sparse_initializer", "SparseTensor", True),
     },
     "Function": {
-        1: Field("name", "text"),
-        4: Field("input", "text", True),
-        5: Field("output", "text", True),
-        7: Field("node", "Node", True),
-        9: Field("opset_import", "Opset", True),
-        10: Field("domain", "text"),
-        11: Field("attribute_proto", "Attribute", True),
-        12: Field("value_info", "ValueInfo", True),
-        13: Field("overload", "text"),
+        1: FieldSpec("name", "text"),
+        4: FieldSpec("input", "text", True),
+        5: FieldSpec("output", "text", True),
+        7: FieldSpec("node", "Node", True),
+        9: FieldSpec("opset_import", "Opset", True),
+        10: FieldSpec("domain", "text"),
+        11: FieldSpec("attribute_proto", "Attribute", True),
+        12: FieldSpec("value_info", "ValueInfo", True),
+        13: FieldSpec("overload", "text"),
     },
     "Node": {
-        1: Field("input", "text", True),
-        2: Field("output", "text", True),
-        3: Field("name", "text"),
-        4: Field("op_type", "text"),
-        5: Field("attribute", "Attribute", True),
-        7: Field("domain", "text"),
-        8: Field("overload", "text"),
-        9: Field("metadata_props", "Entry", True),
+        1: FieldSpec("input", "text", True),
+        2: FieldSpec("output", "text", True),
+        3: FieldSpec("name", "text"),
+        4: FieldSpec("op_type", "text"),
+        5: FieldSpec("attribute", "Attribute", True),
+        7: FieldSpec("domain", "text"),
+        8: FieldSpec("overload", "text"),
+        9: FieldSpec("metadata_props", "Entry", True),
     },
-    "Entry": {1: Field("key", "text"), 2: Field("value", "text")},
+    "Entry": {1: FieldSpec("key", "text"), 2: FieldSpec("value", "text")},
     "Attribute": {
-        1: Field("name", "text"),
-        2: Field("f", "float"),
-        3: Field("i", "int"),
-        4: Field("s", "bytes", limit=_STRING),
-        5: Field("t", "Tensor"),
-        6: Field("g", "Graph"),
-        7: Field("floats", "float", True),
-        8: Field("ints", "int", True),
-        9: Field("strings", "bytes", True),
-        10: Field("tensors", "Tensor", True),
-        11: Field("graphs", "Graph", True),
-        14: Field("tp", "Type"),
-        15: Field("type_protos", "Type", True),
-        20: Field("type", "int"),
-        21: Field("ref_attr_name", "text"),
-        22: Field("sparse_tensor", "SparseTensor"),
-        23: Field("sparse_tensors", "SparseTensor", True),
+        1: FieldSpec("name", "text"),
+        2: FieldSpec("f", "float"),
+        3: FieldSpec("i", "int"),
+        4: FieldSpec("s", "bytes", limit=_STRING),
+        5: FieldSpec("t", "Tensor"),
+        6: FieldSpec("g", "Graph"),
+        7: FieldSpec("floats", "float", True),
+        8: FieldSpec("ints", "int", True),
+        9: FieldSpec("strings", "bytes", True),
+        10: FieldSpec("tensors", "Tensor", True),
+        11: FieldSpec("graphs", "Graph", True),
+        14: FieldSpec("tp", "Type"),
+        15: FieldSpec("type_protos", "Type", True),
+        20: FieldSpec("type", "int"),
+        21: FieldSpec("ref_attr_name", "text"),
+        22: FieldSpec("sparse_tensor", "SparseTensor"),
+        23: FieldSpec("sparse_tensors", "SparseTensor", True),
     },
     "Tensor": {
-        1: Field("dims", "int", True),
-        2: Field("data_type", "int"),
-        4: Field("float_data", "float", True, _DATA),
-        5: Field("int32_data", "int", True, _DATA),
-        6: Field("string_data", "bytes", True, _DATA),
-        7: Field("int64_data", "int", True, _DATA),
-        8: Field("name", "text"),
-        9: Field("raw_data", "bytes", False, _DATA),
-        10: Field("double_data", "double", True, _DATA),
-        11: Field("uint64_data", "int", True, _DATA),
-        13: Field("external_data", "Entry", True),
+        1: FieldSpec("dims", "int", True),
+        2: FieldSpec("data_type", "int"),
+        4: FieldSpec("float_data", "float", True, _DATA),
+        5: FieldSpec("int32_data", "int", True, _DATA),
+        6: FieldSpec("string_data", "bytes", True, _DATA),
+        7: FieldSpec("int64_data", "int", True, _DATA),
+        8: FieldSpec("name", "text"),
+        9: FieldSpec("raw_data", "bytes", False, _DATA),
+        10: FieldSpec("double_data", "double", True, _DATA),
+        11: FieldSpec("uint64_data", "int", True, _DATA),
+        13: FieldSpec("external_data", "Entry", True),
     },
     "SparseTensor": {
-        1: Field("values", "Tensor"),
-        2: Field("indices", "Tensor"),
-        3: Field("dims", "int", True),
+        1: FieldSpec("values", "Tensor"),
+        2: FieldSpec("indices", "Tensor"),
+        3: FieldSpec("dims", "int", True),
     },
-    "ValueInfo": {1: Field("name", "text"), 2: Field("type", "Type")},
+    "ValueInfo": {1: FieldSpec("name", "text"), 2: FieldSpec("type", "Type")},
     "Type": {
-        1: Field("tensor_type", "TensorType"),
-        4: Field("sequence_type", "Container"),
-        5: Field("map_type", "Map"),
-        7: Field("opaque_type", "Opaque"),
-        8: Field("sparse_tensor_type", "TensorType"),
-        9: Field("optional_type", "Container"),
+        1: FieldSpec("tensor_type", "TensorType"),
+        4: FieldSpec("sequence_type", "Container"),
+        5: FieldSpec("map_type", "Map"),
+        7: FieldSpec("opaque_type", "Opaque"),
+        8: FieldSpec("sparse_tensor_type", "TensorType"),
+        9: FieldSpec("optional_type", "Container"),
     },
-    "TensorType": {1: Field("elem_type", "int"), 2: Field("shape", "Shape")},
-    "Opaque": {1: Field("domain", "text"), 2: Field("name", "text")},
-    "Container": {1: Field("elem_type", "Type")},
-    "Map": {1: Field("key_type", "int"), 2: Field("value_type", "Type")},
-    "Shape": {1: Field("dim", "Dimension", True)},
-    "Dimension": {1: Field("dim_value", "int"), 2: Field("dim_param", "text")},
+    "TensorType": {1: FieldSpec("elem_type", "int"), 2: FieldSpec("shape", "Shape")},
+    "Opaque": {1: FieldSpec("domain", "text"), 2: FieldSpec("name", "text")},
+    "Container": {1: FieldSpec("elem_type", "Type")},
+    "Map": {1: FieldSpec("key_type", "int"), 2: FieldSpec("value_type", "Type")},
+    "Shape": {1: FieldSpec("dim", "Dimension", True)},
+    "Dimension": {1: FieldSpec("dim_value", "int"), 2: FieldSpec("dim_param", "text")},
 }
 
 
@@ -126,7 +127,7 @@ def is_small(dims: list[int]) -> bool:
     return count <= SMALL_CONSTANT
 
 
-def _present(proto: Any, kind: str) -> list[tuple[Field, Any]]:
+def _present(proto: Any, kind: str) -> list[tuple[FieldSpec, Any]]:
     fields = SCHEMA[kind]
     if kind == "Tensor" and not is_small(proto.dims):
         # ListFields would copy the weights, and so would a mere look at `raw_data`.
@@ -138,7 +139,7 @@ def _present(proto: Any, kind: str) -> list[tuple[Field, Any]]:
     return [(fields[f.number], value) for f, value in proto.ListFields() if f.number in fields]
 
 
-def _skipped(proto: Any, field: Field, size: int = 0) -> Skipped:
+def _skipped(proto: Any, field: FieldSpec, size: int = 0) -> Skipped:
     def read() -> Iterator[Any]:
         items = getattr(proto, field.name)
         return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))

@@ -1,4 +1,4 @@
-"""Which module each ONNX node came from, as torch's two exporters record it."""
+"""Which module each ONNX node came from, as torch's exporters and tf2onnx record it."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from .protobuf import Message
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ITEM = re.compile(rf"\s*({_STRING})\s*(?:,|$)")
 _ESCAPE = re.compile(r"""\\(['"\\])""")
+_FUSIONS = re.compile(r"/[A-Z][A-Za-z]{1,40}Fusion/?(?=/|$|_token_)")  # ONNX Runtime appends these
 _CALLED_AGAIN = re.compile(r"(.+)_[1-9][0-9]*")
 
 
 def node_scope(node: Message, is_call: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The node's scope, and the classes of its modules if the file has them."""
+    """Return the node's scope, and the classes of its modules if the file has them."""
     facts = {entry.get("key"): entry.get("value", "") for entry in node.get("metadata_props", ())}
     if "pkg.torch.onnx.name_scopes" in facts:
         paths = _string_list(facts["pkg.torch.onnx.name_scopes"])
@@ -26,11 +27,21 @@ def node_scope(node: Message, is_call: bool) -> tuple[tuple[str, ...], tuple[str
         if len(classes) != len(paths):
             return scope, ()
         return scope, tuple(classes[index].rpartition(".")[2] for index in kept)
-    name = node.get("name", "")
+    name = _FUSIONS.sub("", node.get("name", ""))
     if not name.startswith("/"):
-        return (), ()
+        return _name_scope(name, node.get("op_type", "")), ()
     # A call is named after the last node of its function, which as a rule is in a submodule.
     return nest_paths(filter(None, name.split("/")[: -2 if is_call else -1])), ()
+
+
+def _name_scope(name: str, type_: str) -> tuple[str, ...]:
+    """Return the scope in a name such as `model/dense/MatMul`, as TensorFlow and JAX write them.
+
+    A fused node has several, joined by `;`. The last one of its own type says most.
+    """
+    paths = [path.split("/") for path in name.split(";")]
+    own = [path for path in paths if path[-1].startswith(type_)]
+    return tuple(filter(None, (own[-1] if own else paths[0])[:-1]))
 
 
 def _string_list(literal: str) -> list[str]:

@@ -34,7 +34,7 @@ def dtype_name(code: int) -> str | None:
 
 
 def typed_value(proto: Message) -> Value:
-    """The value that a TypeProto describes."""
+    """Return the value that a TypeProto describes."""
     tensor = proto.get("tensor_type", proto.get("sparse_tensor_type"))
     if tensor is not None:
         dims = tensor["shape"].get("dim", ()) if "shape" in tensor else None
@@ -64,7 +64,7 @@ def _shape(tensor: Message) -> tuple[Dim, ...]:
 
 
 def tensor_value(tensor: Message, unread: Unread | None = None) -> Value:
-    """Elements that are few but cannot be decoded get a digest. Others wait in `unread`."""
+    """Return a tensor's value, with its few elements or their digest. Many wait in `unread`."""
     dims = tensor.get("dims", [])
     value = Value(dtype_name(tensor.get("data_type", 0)), _shape(tensor))
     for entry in tensor.get("external_data", ()):
@@ -111,13 +111,13 @@ def _elements(tensor: Message, dtype: str) -> list[Any] | None:
 
 
 def holder(attribute: Message) -> str | None:
-    """The name of the field that holds this attribute. The oldest files state no type."""
+    """Return the name of the field that holds this attribute. The oldest files state no type."""
     stated = _HOLDERS.get(attribute.get("type", 0))
     return stated or next((name for name in _HOLDERS.values() if name in attribute), None)
 
 
 def attribute_value(attribute: Message) -> Any:
-    """An attribute that is not a graph, as JSON."""
+    """Return an attribute that is not a graph, as JSON."""
     if attribute.get("ref_attr_name"):
         return "@" + attribute["ref_attr_name"]  # as ONNX's own text spells a caller's attribute
     field = holder(attribute)
@@ -145,7 +145,7 @@ def _item(field: str, item: Any) -> Any:
 
 
 def attribute_fact(attribute: Message) -> str | None:
-    """What `attribute_value` leaves out: a tensor's type, and elements or bytes that it skips."""
+    """Return what `attribute_value` leaves out: a tensor's type, and a digest of skipped data."""
     field = holder(attribute) or ""
     content = attribute.get(field)
     if isinstance(content, Skipped):
@@ -163,7 +163,7 @@ def attribute_fact(attribute: Message) -> str | None:
 
 
 def constant_value(attribute: Message, unread: Unread) -> Value | None:
-    """What a Constant node with this attribute yields, unless a caller decides that."""
+    """Return what a Constant node with this attribute yields, unless a caller decides that."""
     field = holder(attribute)
     if attribute.get("ref_attr_name") or field is None:
         return None

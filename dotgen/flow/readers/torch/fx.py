@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 import re
 import types
 from typing import Any
 
-from ...ir.equality import DEFAULTS, WEIGHTS, note_fact
+from ...ir.equality import DEFAULTS, KEYS, KNOWS, WEIGHTS, note_fact
 from ...ir.graph import UniqueNames
-from ...ir.weights import looks_like_weight
+from ...ir.weights import TRAINED, looks_like_weight
 from ...model import Function, GraphError, Op, Program, Ref, Value
 from ..digests import note_digest
-from . import opaque, parameters, places, values, writes
-from .graphs import Found, find_graphs, look_up, recognises
+from . import opaque, parameters, provenance, values, writes
+from .graphs import FxGraph, find_graphs, look_up
+from .results import result_keys
 
 _LIFTED = {
     "PARAMETER": "Parameter",
@@ -22,6 +24,9 @@ _LIFTED = {
     "CONSTANT_TENSOR": "Constant",
     "CUSTOM_OBJ": "Constant",
 }
+EXPORTS_MARK = "inline_constraints"  # a key in the `meta` of an exported program's module
+_LIFTED_NAME = re.compile(r"[pbc]_(?!\d+$)")  # `b_1` is what make_fx calls an argument `b`
+_HELD = {"b": "Buffer", "c": "Constant"}
 _PURPOSES = {
     "cond": ("true", "false"),
     "while_loop": ("cond", "body"),
@@ -33,31 +38,30 @@ _ON_NODE = re.compile(r" on node '\w+'$")
 
 
 def read(source: Any, weights: bool = False) -> Program:
-    if not recognises(source):
-        raise GraphError(
-            f"expected a torch.fx Graph, GraphModule or ExportedProgram, "
-            f"not {type(source).__name__}"
-        )
     graphs, children = find_graphs(source)
-    paths = places.Paths(node for graph in graphs for node in graph.nodes)
-    tensors = parameters.Names()
-    readers = [_Reader(graph, children, paths, tensors, weights) for graph in graphs]
+    paths = provenance.Paths(node for graph in graphs for node in graph.nodes)
+    tensors = parameters.TensorNames()
+    readers = [_FxReader(graph, children, paths, tensors, weights) for graph in graphs]
     functions = [reader.function() for reader in readers]
     writes.link_writes(functions, {reader.graph.name: reader.effects for reader in readers})
-    if graphs[0].exported is not None:
-        tensors.note_exported(functions[0], graphs[0].exported.state_dict)
-    return Program(functions)
+    tensors.note_ties(functions[0])
+    program = Program(functions)
+    if (keys := result_keys(graphs[0].exported)) is not None:
+        program.notes[KNOWS] = [KEYS]
+        if keys != [str(at) for at in range(len(keys))]:
+            note_fact(functions[0].ops[-1], KEYS, keys)
+    return program
 
 
-class _Reader:
+class _FxReader:
     """Turns one graph into one function."""
 
     def __init__(
         self,
-        graph: Found,
+        graph: FxGraph,
         children: dict[Any, str],
-        paths: places.Paths,
-        tensors: parameters.Names,
+        paths: provenance.Paths,
+        tensors: parameters.TensorNames,
         weights: bool,
     ) -> None:
         self.graph = graph
@@ -69,6 +73,9 @@ class _Reader:
         self.signature = getattr(graph.exported, "graph_signature", None)
         self.specs = {spec.arg.name: spec for spec in getattr(self.signature, "input_specs", ())}
         self.nodes = {node.name: node for node in graph.nodes}
+        # Export puts the inputs that it made of weights first, and marks them only by a letter.
+        names = self.nodes if _is_exported(graph.module) else ()
+        self.lifted = set(itertools.takewhile(_LIFTED_NAME.match, names))
 
     def function(self) -> Function:
         function = Function(self.graph.name)
@@ -82,7 +89,7 @@ class _Reader:
     def op(self, node: Any) -> Op:
         if self.nodes[node.name] is not node:
             raise GraphError("another node has the same name")
-        op = Op(node.name, "", outputs=_outputs(node), kind=node.op, origin=places.origin(node))
+        op = Op(node.name, "", outputs=_outputs(node), kind=node.op, origin=provenance.origin(node))
         op.notes["target"] = _target(node.target)
         if node.op == "placeholder":
             self.placeholder(node, op)
@@ -95,7 +102,7 @@ class _Reader:
         original = node.meta.get("original_target", getattr(node, "original_target", None))
         if original is not None:
             op.notes["original_target"] = _target(original)
-        line = places.source_line(node)
+        line = provenance.source_line(node)
         if line is not None:
             op.notes["source"] = line
         return op
@@ -106,7 +113,7 @@ class _Reader:
             self.operands(op, [("default", node.args[0])])
         if self.graph.depth:  # a body's inputs match its caller's operands, weights or not
             return
-        spec, source = self.specs.get(node.name), places.expression(node)
+        spec, source = self.specs.get(node.name), provenance.expression(node)
         example = values.example(node)
         if spec is not None and spec.kind.name in _LIFTED:
             op.type, op.role, op.name = _LIFTED[spec.kind.name], "constant", spec.target
@@ -116,11 +123,13 @@ class _Reader:
             op.outputs[0].scratch = spec.kind.name == "TOKEN"
         elif values.is_parameter(example) or _lifted_parameter(self.graph.module, op):
             op.type, op.role = "Parameter", "constant"
+        elif op.id in self.lifted and op.id[0] in _HELD:
+            op.type, op.role = _HELD[op.id[0]], "constant"
         elif source is not None and values.is_tensor(example) and self.paths.is_state(source):
             op.type, op.role = "Buffer" if "._buffers[" in source else "Constant", "constant"
         if source is not None and op.name is None:
             op.name = self.paths.clean(source) if op.role == "constant" else None
-            op.name = op.name or places.input_name(source)
+            op.name = op.name or provenance.input_name(source)
 
     def attribute(self, node: Any, op: Op) -> None:
         thing, registry = look_up(self.graph.module, node.target)
@@ -128,7 +137,6 @@ class _Reader:
         op.notes["code"] = f"{node.name} = self.{node.target}"
         if values.is_parameter(values.example(node) if thing is None else thing):
             op.type = "Parameter"
-            self.tensors.note_tie(op, thing)
         elif registry == "_buffers" and not _TRACED_CONSTANT.search(node.target):
             op.type = "Buffer"  # GraphModule also files the tracer's own constants as buffers
         if node in self.children:
@@ -138,16 +146,23 @@ class _Reader:
         self.contents(op, thing)
 
     def contents(self, op: Op, tensor: Any) -> None:
-        """torch marks its weights, so any other tensor is part of what the model computes."""
+        """Note a tensor's elements or digest. Those of large weights count only if asked for."""
+        if op.type == "Parameter":
+            self.tensors.add(op, tensor)
         if not values.is_tensor(tensor):
             return
         value = op.outputs[0]
         if op.type == "Constant":
             value.data = values.small_data(tensor)
             is_needed = value.data is None or looks_like_weight(value)
+        elif op.type == "Parameter" or opaque.is_trained_buffer(op.name or "", value):
+            is_needed = self.weights
+            if not (op.name or "").endswith(opaque.COUNTER):
+                value.data = values.small_data(tensor, values.REAL)
+            if value.data is not None:
+                value.notes[TRAINED] = True
         else:
-            is_trained = op.type == "Parameter" or opaque.is_trained_buffer(op.name or "", tensor)
-            is_needed = self.weights or not is_trained
+            is_needed = True
         if is_needed:
             note_digest(value, opaque.tensor_digest(tensor))
 
@@ -183,10 +198,13 @@ class _Reader:
             elif target is operator.getitem and values.is_node(args[0]):
                 op.inputs = [_element(*args[:2]), *op.inputs[1:]]
 
-        stack = places.module_stack(node)
+        # Export may give the pick of a wrapper's result a module from inside it; a .pt2 does not.
+        is_pick = target is operator.getitem and operands and self.runs_a_body(operands[0])
+        stack = provenance.module_stack(operands[0] if is_pick else node)
         if node.op == "call_module":
             stack = self.module(node, op, stack)
-        op.scope, op.scope_types = self.paths.scope(stack)
+        if op.type != "GuardsFn":  # torch's own check of the inputs is no part of the model
+            op.scope, op.scope_types = self.paths.scope(stack)
 
         purposes, spare = list(_PURPOSES.get(op.type, ())), UniqueNames()
         for operand in operands:
@@ -200,6 +218,9 @@ class _Reader:
         elif node.op != "call_module" and not values.is_operator(target):
             _note_callee(op, target)
         op.notes["code"] = _code(node, op.notes["target"], args, kwargs)
+
+    def runs_a_body(self, node: Any) -> bool:
+        return any(values.is_node(arg) and arg in self.children for arg in node.args)
 
     def module(self, node: Any, op: Op, stack: list[tuple[str, str]]) -> list[tuple[str, str]]:
         """Fill in what a called module tells, and return a stack that ends with that module."""
@@ -224,7 +245,7 @@ class _Reader:
         return [*owners, (node.target, op.type)]
 
     def note_insides(self, op: Op, module: Any) -> None:
-        """A called module is one op, so all that it holds has to be compared here."""
+        """Note all that a called module holds, so that it is compared as part of its one op."""
         if module is not None:
             settings, digests = opaque.module_facts(module, self.weights)
             note_fact(op, "module", {n: fact for n, fact in settings.items() if n not in op.attrs})
@@ -251,13 +272,17 @@ class _Reader:
 
 
 def _lifted_parameter(module: Any, op: Op) -> bool:
-    """Away from its signature, an exported graph marks a parameter only by the prefix `p_`.
+    """Return whether an input is a parameter, which a bare exported graph marks only by `p_`.
 
     An argument may be named so too, but would hardly also require a gradient.
     """
+    is_trained = bool(op.outputs[0].notes.get("requires_grad"))
+    return _is_exported(module) and op.id.startswith("p_") and is_trained
+
+
+def _is_exported(module: Any) -> bool:
     meta = getattr(module, "meta", None)
-    exported = isinstance(meta, dict) and "inline_constraints" in meta
-    return exported and op.id.startswith("p_") and bool(op.outputs[0].notes.get("requires_grad"))
+    return isinstance(meta, dict) and EXPORTS_MARK in meta
 
 
 def _outputs(node: Any) -> list[Value]:
@@ -276,7 +301,7 @@ def _values(thing: Any) -> list[Value]:
 
 
 def _element(node: Any, index: Any) -> Ref:
-    """The output that `node[index]` reads. Indexing a tensor reads the whole of it."""
+    """Return the output that `node[index]` reads. Indexing a tensor reads the whole of it."""
     example = values.example(node)
     if values.is_sequence(example) and type(index) is int and -len(example) <= index < len(example):
         return node.name, index % len(example)
@@ -284,7 +309,7 @@ def _element(node: Any, index: Any) -> Ref:
 
 
 def _settings(module: Any) -> dict[str, Any]:
-    """A module's plain public attributes, then the shapes of its own parameters."""
+    """Return a module's plain public attributes, then the shapes of its own parameters."""
     state = getattr(module, "__dict__", {})
     settings = {}
     for name, setting in state.items():
@@ -300,14 +325,14 @@ def _settings(module: Any) -> dict[str, Any]:
 
 
 def _defaults(op: Op, schema: Any) -> list[str]:
-    """The attributes that only state what the schema would fill in."""
+    """Return the attributes that only state what the schema would fill in."""
     known = {a.name: a.default_value for a in schema.arguments if a.has_default_value()}
     names = (name for name in op.attrs if known.get(name) is not None)
     return [name for name in names if repr(values.literal(known[name])) == repr(op.attrs[name])]
 
 
 def _note_callee(op: Op, target: Any) -> None:
-    """A type is a bare name, which two functions with other meanings may share."""
+    """Note which function is called, since two with other meanings may share a bare name."""
     name = op.notes["target"]
     if isinstance(target, types.FunctionType) and not name.startswith("torch."):
         name = opaque.code_digest(target)
@@ -315,7 +340,7 @@ def _note_callee(op: Op, target: Any) -> None:
 
 
 def _meaning(spec: Any) -> str:
-    """What an output of an exported program is for, unless it is simply a result."""
+    """Return what an output of an exported program is for, unless it is simply a result."""
     kind = spec.kind.name
     if kind.startswith("GRADIENT"):
         return f"gradient of {spec.target}"
@@ -335,7 +360,7 @@ def _target(target: Any) -> str:
 
 
 def _code(node: Any, target: str, args: Any, kwargs: Any) -> str:
-    """The node as a line of Python. torch's own generator raises on some valid graphs."""
+    """Return the node as a line of Python. torch's own generator raises on some valid graphs."""
     parts = [values.code(argument) for argument in args]
     if node.op == "call_module":
         target = f"self.{target}"

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import types
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from ...ir.weights import looks_like_weight
+from ...model import SMALL_CONSTANT, Value
 from ..digests import digest, text_digest
 from . import values
+from .graphs import named_modules
 
 _CHUNK = 1 << 20
-_MOST_MODULES = 10_000  # inside one called module
 # torch's own modules act on `training` only if they have one of these.
 _MODE_DEPENDENT = ("p", "dropout", "track_running_stats", "lower")
 _HOOKS = ("_forward_pre_hooks", "_forward_hooks")
-_COUNTER = "num_batches_tracked"  # is trained like a weight, although it is an integer
+COUNTER = "num_batches_tracked"  # an integer that training changes, and that decides no result
 
 
 def tensor_digest(tensor: Any) -> str | None:
-    """None for what has no plain memory, such as a fake, meta or sparse tensor."""
-    if type(tensor).__name__ not in ("Tensor", "Parameter") or tensor.is_meta:
+    """Return a digest of the elements, or None for a fake, meta or sparse tensor."""
+    if type(tensor).__name__ == "ArchivedTensor":
+        return cast("str | None", tensor.digest())
+    if type(tensor).__name__ not in values.REAL or tensor.is_meta:
         return None
     try:
         if not tensor.is_cpu or not tensor.is_contiguous() or tensor.is_conj():
@@ -28,7 +31,7 @@ def tensor_digest(tensor: Any) -> str | None:
         address, size = tensor.data_ptr(), tensor.numel() * tensor.element_size()
     except RuntimeError:
         return None
-    if type(tensor).__name__ not in ("Tensor", "Parameter") or (size and not address):
+    if type(tensor).__name__ not in values.REAL or (size and not address):
         return None  # a tracer is running, and has made the copy fake
     found = digest(_memory(address, size))
     if not tensor.is_quantized:
@@ -47,7 +50,7 @@ def _memory(address: int, size: int) -> Iterator[bytes]:
 
 
 def argument_digest(leaf: Any) -> str | None:
-    """Of an argument that `values.literal` only names."""
+    """Return a digest of an argument that `values.literal` only names."""
     if values.is_node(leaf):
         return None
     if values.is_tensor(leaf):
@@ -62,7 +65,7 @@ def argument_digest(leaf: Any) -> str | None:
 
 
 def code_digest(function: types.FunctionType) -> str:
-    """Its instructions, the names and constants that they use, and what it has closed over."""
+    """Return a digest of a function's instructions, names, constants and closure."""
     code = function.__code__
     constants = [c for c in code.co_consts if not isinstance(c, types.CodeType)]
     held = [*constants, *(function.__defaults__ or ())]
@@ -75,7 +78,7 @@ def code_digest(function: types.FunctionType) -> str:
 
 
 def _plain(thing: Any) -> Any:
-    """One level of a container, as deeper ones may hold themselves."""
+    """Spell one level of a container, as deeper ones may hold themselves."""
     members = thing if isinstance(thing, (list, tuple)) else [thing]
     if isinstance(thing, dict):
         members = [part for item in thing.items() for part in item]
@@ -83,25 +86,20 @@ def _plain(thing: Any) -> Any:
 
 
 def module_facts(module: Any, weights: bool) -> tuple[dict[str, Any], dict[str, str | None]]:
-    """A called module's settings at every depth, and a digest of each weight, if asked for."""
+    """Return a called module's settings at every depth, and its small or all weights' digests."""
     settings: dict[str, Any] = {}
     digests: dict[str, str | None] = {}
-    queue, seen = [("", module)], {id(module)}
-    for path, current in queue:  # grows as it goes
-        state = getattr(current, "__dict__", {})
+    for path, current, state in named_modules(module):
         settings.update((path + name, fact) for name, fact in _own_settings(current, state))
         for name, tensor, is_weight in _tensors(state):
             value = values.describe(tensor)
             settings[path + name] = list(value.shape or ())
             settings[f"{path}{name}.dtype"] = value.dtype
             if is_weight:
-                digests[path + name] = tensor_digest(tensor) if weights else None
+                is_small = value.notes.get("numel", 0) <= SMALL_CONSTANT and name != COUNTER
+                digests[path + name] = tensor_digest(tensor) if weights or is_small else None
             elif found := tensor_digest(tensor):
                 settings[f"{path}{name}.digest"] = found
-        for name, child in state.get("_modules", {}).items():
-            if child is not None and id(child) not in seen and len(seen) < _MOST_MODULES:
-                seen.add(id(child))
-                queue.append((f"{path}{name}.", child))
     return settings, digests
 
 
@@ -123,15 +121,15 @@ def _own_settings(module: Any, state: dict[str, Any]) -> Iterator[tuple[str, Any
 
 
 def _tensors(state: dict[str, Any]) -> Iterator[tuple[str, Any, bool]]:
-    """Each with whether it is a weight. Float buffers, such as running means, are."""
+    """Yield a module's own tensors, and whether each is a weight, as running means are."""
     for name, tensor in state.get("_parameters", {}).items():
         if tensor is not None:
             yield name, tensor, True
     for name, tensor in state.get("_buffers", {}).items():
         if tensor is not None:
-            yield name, tensor, is_trained_buffer(name, tensor)
+            yield name, tensor, is_trained_buffer(name, values.describe(tensor))
     yield from ((name, item, False) for name, item in state.items() if values.is_tensor(item))
 
 
-def is_trained_buffer(name: str, tensor: Any) -> bool:
-    return name.endswith(_COUNTER) or looks_like_weight(values.describe(tensor))
+def is_trained_buffer(name: str, value: Value) -> bool:
+    return name.endswith(COUNTER) or looks_like_weight(value)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from ....common.words import quoted
 from ...ir.graph import UniqueNames
-from ...ir.spelling import quoted
 from ...model import MAX_DEPTH, GraphError
 from . import stand_ins, sympy_text
-from .stand_ins import FakeTensor, GraphModule, Node, word
+from .stand_ins import FakeNode, FakeTensor, GraphModule, word
 
 Json = Any
 
@@ -46,36 +47,77 @@ _INPUT_KINDS = {"tensor_constant": "CONSTANT_TENSOR", "constant_input": "USER_IN
 _KEYWORD = 2  # the kind of an argument that was passed by name
 _UNUSED = re.compile(r"(_unused_\d+)+(_\d+)?$")  # ends the name of a result that nothing took out
 _OUTER_COMMA = re.compile(r",(?![^()]{0,100}\))")  # a path may hold `slice(None, 2, None)`
+# What reading raises where the JSON is not laid out as its schema says.
+_SCHEMA_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
-def exported_program(document: Json, storages: Mapping[str, object]) -> SimpleNamespace:
-    """`storages` has the same object for the names of tied weights."""
+@contextlib.contextmanager
+def reading(place: str) -> Iterator[None]:
+    """Turn a failure to read this part of the file into a sentence that names it."""
+    try:
+        yield
+    except GraphError:
+        raise
+    except _SCHEMA_FAULTS as error:
+        is_missing = isinstance(error, KeyError)
+        cause = f"lacks {quoted(error.args[0])}" if is_missing else "has a value of the wrong kind"
+        raise GraphError(f"this .pt2 does not follow its schema: {place} {cause}") from None
+
+
+def exported_program(document: Json, tensors: Mapping[str, object]) -> SimpleNamespace:
+    """Build a stand-in for an ExportedProgram, with these weights and constants."""
     stored = document["graph_module"]
-    inputs = [_input_spec(spec) for spec in stored["signature"]["input_specs"]]
-    outputs = [_output_spec(spec) for spec in stored["signature"]["output_specs"]]
+    with reading("the signature"):
+        inputs = [_input_spec(spec) for spec in stored["signature"]["input_specs"]]
+        outputs = [_output_spec(spec) for spec in stored["signature"]["output_specs"]]
+        results = _result_tree(stored)
     root = GraphModule()
-    builders = [_Builder(stored["graph"], root, 0)]
-    for builder in builders:  # grows as it goes
-        builder.build([spec.arg.name for spec in inputs] if builder.module is root else [])
-        builders += builder.bodies
+    decoders = [_GraphDecoder(stored["graph"], root, 0, "the graph")]
+    for decoder in decoders:  # grows as it goes
+        decoder.build([spec.arg.name for spec in inputs] if decoder.module is root else [])
+        decoders += decoder.bodies
     signature = SimpleNamespace(input_specs=inputs, output_specs=outputs)
     return SimpleNamespace(
         graph=root.graph,
         graph_module=root,
         graph_signature=signature,
-        state_dict=storages,
+        call_spec=SimpleNamespace(out_spec=results),
+        state_dict=tensors,
         constants={},
     )
 
 
+def _result_tree(stored: Json) -> SimpleNamespace | None:
+    """Build a stand-in for the TreeSpec that says which containers the results are in."""
+    calls = stored.get("module_call_graph")
+    if not calls or not calls[0]["signature"]:
+        return None
+    tuples = stored.get("treespec_namedtuple_fields") or {}
+
+    def spec(node: Json) -> SimpleNamespace:
+        context = node["context"]
+        if isinstance(context, str) and context in tuples:
+            context = tuples[context]["field_names"]
+        elif isinstance(context, str):
+            with contextlib.suppress(ValueError):  # a user's class may write any text
+                context = json.loads(context)
+        if isinstance(context, dict):
+            context = context.get("dict_context", context)
+        return SimpleNamespace(
+            type=node["type"], context=context, children=lambda: [*map(spec, node["children_spec"])]
+        )
+
+    return spec(json.loads(calls[0]["signature"]["out_spec"])[1])
+
+
 def _case(union: Json) -> tuple[str, Json]:
-    """Earlier versions of torch also write the cases that do not apply, as null."""
+    """Return the one case of a union that is set. Earlier versions write the others as null."""
     ((kind, content),) = [item for item in union.items() if item[1] is not None]
     return kind, content
 
 
 def _name_in(argument: Json) -> str | None:
-    """Of the value that an argument refers to."""
+    """Return the name of the value that an argument refers to."""
     while isinstance(argument, dict):
         if name := argument.get("name") or argument.get("as_name"):
             return str(name)
@@ -115,7 +157,7 @@ def _enum(names: Mapping[int, str], number: int) -> str:
     return f"torch.{names.get(number, f'unknown_{number}')}"
 
 
-def _tensor(meta: Json) -> FakeTensor:
+def tensor(meta: Json) -> FakeTensor:
     return FakeTensor(
         shape=[_size(size) for size in meta["sizes"]],
         dtype=_enum(_DTYPES, meta["dtype"]),
@@ -145,17 +187,20 @@ def _meta(metadata: Json) -> dict[str, Any]:
     }
 
 
-class _Builder:
-    """Makes the nodes of one graph, and lists the builders of its bodies."""
+class _GraphDecoder:
+    """Makes the nodes of one graph, and lists the decoders of its bodies."""
 
-    def __init__(self, graph: Json, module: GraphModule, depth: int) -> None:
+    def __init__(self, graph: Json, module: GraphModule, depth: int, name: str) -> None:
         if depth > MAX_DEPTH:
             raise GraphError(f"graphs are nested more than {MAX_DEPTH} deep")
-        self.graph, self.module, self.depth = graph, module, depth
-        self.bodies: list[_Builder] = []
-        self.nodes: list[Node] = []
-        self.by_name: dict[str, Node] = {}
-        self.examples: dict[str, Any] = {k: _tensor(v) for k, v in graph["tensor_values"].items()}
+        self.graph, self.module, self.depth, self.name = graph, module, depth, name
+        self.bodies: list[_GraphDecoder] = []
+        self.nodes: list[FakeNode] = []
+        self.by_name: dict[str, FakeNode] = {}
+        self.examples: dict[str, Any] = {}
+        for name, meta in graph["tensor_values"].items():
+            with reading(f"the tensor {quoted(name)}"):
+                self.examples[name] = tensor(meta)
         for table, class_name in _SYMBOLS.items():
             for name, union in graph.get(table, {}).items():
                 size = _size(union)
@@ -173,27 +218,30 @@ class _Builder:
             name = (
                 name or next(iter(input_names[at : at + 1]), None) or self.names.claim(f"arg{at}")
             )
-            self.add(Node(name, "placeholder", name, meta={"val": example}))
-        for stored in self.graph["nodes"]:
-            self.call(stored)
-        results = tuple(map(self.argument, self.graph["outputs"]))
+            self.add(FakeNode(name, "placeholder", name, meta={"val": example}))
+        for at, stored in enumerate(self.graph["nodes"]):
+            with reading(f"node {at} of {self.name}"):
+                self.call(stored)
+        with reading(f"the result of {self.name}"):
+            results = tuple(map(self.argument, self.graph["outputs"]))
         is_single = self.graph.get("is_single_tensor_return")
         name = self.names.claim("output")
-        self.add(Node(name, "output", "output", results if is_single else (results,)))
+        self.add(FakeNode(name, "output", "output", results if is_single else (results,)))
         self.module.graph.nodes = self.nodes
 
-    def add(self, node: Node) -> Node:
+    def add(self, node: FakeNode) -> FakeNode:
         self.nodes.append(node)
         self.by_name[node.name] = node
         return node
 
-    def node(self, name: str) -> Node:
+    def node(self, name: str) -> FakeNode:
         if name not in self.by_name:
             raise GraphError(f"the value {quoted(name)} is used, but nothing defines it")
         return self.by_name[name]
 
     def call(self, stored: Json) -> None:
-        node = Node("", "call_function", _callee(stored["target"]), meta=_meta(stored["metadata"]))
+        target = stored["target"]
+        node = FakeNode("", "call_function", _callee(target), meta=_meta(stored["metadata"]))
         names, args = [], []
         for argument in stored["inputs"]:
             if argument.get("kind") == _KEYWORD:
@@ -206,18 +254,18 @@ class _Builder:
             node.meta["argument_names"] = names
 
         results = [self.result(output) for output in stored["outputs"]]
-        is_higher_order = ".higher_order." in stored["target"]
+        is_higher_order = ".higher_order." in target
         is_tuple = is_higher_order and stored.get("is_hop_single_tensor_return") is False
         whole = results[0] if len(results) == 1 and not is_tuple else results or None
         own_name = whole if isinstance(whole, str) else stored.get("name")
-        node.name = own_name or self.names.claim(stored["target"].split(".")[3])
+        node.name = own_name or self.names.claim(target.split(".")[3])
         node.meta["val"] = self.example(whole)
         self.add(node)
         if isinstance(whole, list):
             self.take_apart(node, whole)
 
     def result(self, argument: Json) -> Any:
-        """A name, a list of names, or None."""
+        """Return a result's name, a list of names, or None."""
         kind, content = _case(argument)
         return [_name_in(item) for item in content] if kind == "as_tensors" else _name_in(argument)
 
@@ -226,15 +274,15 @@ class _Builder:
             return [self.example(item) for item in result]
         return self.examples.get(result)
 
-    def take_apart(self, node: Node, results: list[Any]) -> None:
-        """The file leaves out the nodes that pick one of several results, but has their names."""
+    def take_apart(self, node: FakeNode, results: list[Any]) -> None:
+        """Add the nodes that pick one of several results, of which the file has only names."""
         for index, result in enumerate(results):
             names = result if isinstance(result, list) else [result]
             if any(name and not _UNUSED.search(name) for name in names):
                 name = self.names.claim("getitem") if names is result else result
                 meta = {**node.meta, "val": self.example(result), "argument_names": ()}
                 item = self.add(
-                    Node(name, "call_function", operator.getitem, (node, index), {}, meta)
+                    FakeNode(name, "call_function", operator.getitem, (node, index), {}, meta)
                 )
                 if names is result:
                     self.take_apart(item, names)
@@ -257,11 +305,11 @@ class _Builder:
             return self.body(content["name"], content["graph"])
         return _literal(kind, content)
 
-    def body(self, name: str, graph: Json) -> Node:
+    def body(self, name: str, graph: Json) -> FakeNode:
         if name not in self.module._modules:
-            self.module._modules[name] = GraphModule()
-            self.bodies.append(_Builder(graph, self.module._modules[name], self.depth + 1))
-        return self.add(Node(self.names.claim(name), "get_attr", name))
+            module = self.module._modules[name] = GraphModule()
+            self.bodies.append(_GraphDecoder(graph, module, self.depth + 1, quoted(name)))
+        return self.add(FakeNode(self.names.claim(name), "get_attr", name))
 
 
 def _literal(kind: str, content: Json) -> Any:

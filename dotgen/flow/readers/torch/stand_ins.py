@@ -54,7 +54,7 @@ class FakeTensor:
 
 
 @dataclass(eq=False, repr=False)
-class Node:
+class FakeNode:
     name: str
     op: str
     target: Any
@@ -65,12 +65,12 @@ class Node:
 
 
 @dataclass(eq=False)
-class Graph:
-    nodes: Sequence[Node] = ()
+class FakeGraph:
+    nodes: Sequence[FakeNode] = ()
     owning_module = None
 
 
 @dataclass(eq=False)
 class GraphModule:
-    graph: Graph = field(default_factory=Graph)
+    graph: FakeGraph = field(default_factory=FakeGraph)
     _modules: dict[str, GraphModule] = field(default_factory=dict)

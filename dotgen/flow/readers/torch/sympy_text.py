@@ -30,7 +30,7 @@ class _Term(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def spelled(stored: str) -> str:
-    """`Mul(Integer(2), Symbol('s0', integer=True))` is `2*s0`."""
+    """Spell `Mul(Integer(2), Symbol('s0', integer=True))` as `2*s0`."""
     if len(stored) > _LONGEST:
         return UNKNOWN
     try:

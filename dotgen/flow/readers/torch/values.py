@@ -17,6 +17,7 @@ from ...model import MAX_DEPTH, SMALL_CONSTANT, GraphError, Value
 from ..common import json_number, short_dtype
 
 OPERAND = "<input>"  # stands for a node among literals, since attrs must not hold node names
+REAL = ("Tensor", "Parameter")  # the classes of tensors that have elements
 _SYMBOLS = ("SymInt", "SymFloat", "SymBool")
 _TORCH_WORDS = ("device", "layout", "memory_format", "qscheme")
 
@@ -26,7 +27,7 @@ def is_node(thing: object) -> bool:
 
 
 def is_tensor(thing: object) -> bool:
-    """True for tensors, and for the TensorMetadata namedtuples that ShapeProp leaves."""
+    """Return whether it is a tensor, or the TensorMetadata that ShapeProp leaves."""
     return all(hasattr(type(thing), name) for name in ("shape", "dtype", "requires_grad"))
 
 
@@ -35,7 +36,7 @@ def is_sequence(thing: object) -> bool:
 
 
 def is_parameter(thing: object) -> bool:
-    """Fake parameters are flagged, not subclassed."""
+    """Return whether it is a parameter. Fake ones are flagged, not subclassed."""
     if not is_tensor(thing):
         return False
     classes = [cls.__name__ for cls in type(thing).__mro__]
@@ -43,7 +44,7 @@ def is_parameter(thing: object) -> bool:
 
 
 def example(node: Any) -> Any:
-    """What tracing recorded of a node's result: export, compile and ShapeProp each have a key."""
+    """Return what export, compile or ShapeProp recorded of a node's result."""
     for key in ("val", "example_value", "tensor_meta"):
         if node.meta.get(key) is not None:
             return node.meta[key]
@@ -105,9 +106,11 @@ def _contiguous(sizes: list[int], strides: list[int | str]) -> bool:
     return True
 
 
-def small_data(tensor: Any) -> Any:
-    """The elements of a small, real, CPU tensor: a scalar or a flat list. Otherwise None."""
-    if type(tensor).__name__ != "Tensor" or not is_tensor(tensor):  # subclasses may be fake
+def small_data(tensor: Any, classes: tuple[str, ...] = ("Tensor",)) -> Any:
+    """Return the elements of a small, real, CPU tensor: a scalar or a flat list. Otherwise None."""
+    if type(tensor).__name__ == "ArchivedTensor":
+        return tensor.small_data()
+    if type(tensor).__name__ not in classes or not is_tensor(tensor):  # subclasses may be fake
         return None
     notes = describe(tensor).notes
     if notes.get("device") != "cpu" or not 0 < notes.get("numel", 0) <= SMALL_CONSTANT:
@@ -122,7 +125,7 @@ def small_data(tensor: Any) -> Any:
 
 
 def callable_name(target: Any) -> str:
-    """`aten.add.Tensor` for an operator of the dispatcher, and a bare name for anything else."""
+    """Return `aten.add.Tensor` for an operator of the dispatcher, and else a bare name."""
     while isinstance(target, functools.partial):
         target = target.func
     if isinstance(target, str):
@@ -138,7 +141,7 @@ def is_operator(target: object) -> bool:
 
 
 def _members(thing: Any) -> list[tuple[str, Any]] | None:
-    """What a container holds, each with the suffix that reaches it; None for a leaf."""
+    """Return what a container holds, each with the suffix that reaches it; None for a leaf."""
     if is_sequence(thing):
         return [(f"[{index}]", member) for index, member in enumerate(thing)]
     if isinstance(thing, Mapping):
@@ -149,7 +152,7 @@ def _members(thing: Any) -> list[tuple[str, Any]] | None:
 
 
 def leaves(name: str, thing: Any) -> list[tuple[str, Any]]:
-    """Everything nested in an argument, in order, with names such as `tensors[1]`.
+    """Return all that is nested in an argument, in order, with names such as `tensors[1]`.
 
     This bounds the nesting, and so the recursion of `literal` and `code`.
     """
@@ -168,7 +171,7 @@ def leaves(name: str, thing: Any) -> list[tuple[str, Any]]:
 
 
 def literal(thing: Any) -> Any:
-    """An argument as a JSON value that is the same in every run."""
+    """Return an argument as a JSON value that is the same in every run."""
     if is_sequence(thing):
         return [literal(member) for member in thing]
     if isinstance(thing, Mapping):
@@ -189,7 +192,7 @@ def literal(thing: Any) -> Any:
 
 
 def _word(thing: Any) -> str:
-    """Never falls back on `repr`, which may hold an address or read a fake tensor."""
+    """Spell any other object, without `repr`, which may hold an address or read a fake tensor."""
     cls = type(thing)
     if cls.__module__ == "torch" and cls.__name__ == "dtype":
         return _dtype(thing)
@@ -217,7 +220,7 @@ def _word(thing: Any) -> str:
 
 
 def shallow(thing: Any) -> str:
-    """A member of an object that `leaves` does not enter, and that may hold itself."""
+    """Spell a member of an object without entering it, as it may hold itself."""
     if _members(thing) is not None or dataclasses.is_dataclass(thing):
         return f"<{type(thing).__name__}>"
     return str(literal(thing))
@@ -228,7 +231,7 @@ def _key(key: Any) -> str:
 
 
 def subscript(index: Any) -> str:
-    """An index as it is typed. As JSON lists, `x[0, 1]` and `x[[0, 1]]` would look alike."""
+    """Spell an index as typed. As JSON lists, `x[0, 1]` and `x[[0, 1]]` would look alike."""
     if isinstance(index, tuple):
         return ", ".join(map(_index, index)) + ("," if len(index) == 1 else "") or "()"
     return _index(index)
@@ -242,7 +245,7 @@ def _index(index: Any) -> str:
 
 
 def code(thing: Any) -> str:
-    """An argument as it would appear in generated code."""
+    """Spell an argument as it would appear in generated code."""
     if is_node(thing):
         return str(thing.name)
     members = _members(thing)

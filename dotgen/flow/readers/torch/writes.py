@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from ....common.words import word_set
 from ...ir.graph import output, padded_names
 from ...ir.operators import Trait, has, short_type
-from ...ir.spelling import word_set
 from ...model import AFTER, Function, Op
 
 _AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
@@ -50,7 +50,7 @@ def effects(op: Op, schema: Any, target: Any, args: Any) -> Effects:
 
 
 def _mutates_first(op: Op, target: Any, args: Any) -> bool:
-    """Without a schema, torch's naming conventions are all there is to go by."""
+    """Return whether a call without a schema writes its first operand, going by its name."""
     if op.attrs.get("inplace") is True:
         return True
     if op.kind == "call_module":
@@ -80,7 +80,7 @@ def link_writes(functions: list[Function], calls: dict[str, dict[str, Effects]])
 
 
 def _written_by_bodies(op: Op, written: dict[str, list[bool]]) -> list[int]:
-    """A body's inputs are the last operands of its caller."""
+    """Return the slots that the op's bodies write. Their inputs are its last operands."""
     return [
         slot
         for body in op.bodies.values()
@@ -92,7 +92,7 @@ def _written_by_bodies(op: Op, written: dict[str, list[bool]]) -> list[int]:
 
 
 class _Memory:
-    """Each piece of memory is known by the op that made it."""
+    """The writes to each piece of memory, which is known by the op that made it."""
 
     def __init__(self, function: Function) -> None:
         self.by_id = {op.id: op for op in function.ops}
@@ -122,7 +122,7 @@ class _Memory:
             self.seen[op.id] = self.last_write.get(bases[shared])
 
     def is_copy(self, op: Op, slot: int) -> bool:
-        """A cast is a view only if it changes nothing, and a size is no tensor at all."""
+        """Return whether a seeming view is none: a cast that changes the type, or a size."""
         ref, result = op.inputs[slot], output(op, 0)
         source = output(self.by_id[ref[0]], ref[1]) if ref else result
         is_cast = has(op, Trait.MAY_BE_IDLE) and None not in (source.dtype, result.dtype)

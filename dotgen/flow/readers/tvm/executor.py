@@ -15,7 +15,7 @@ _KERNEL = re.compile(r"(?:tvmgen_\w{1,99}?_(?=fused_))?(.+?)(?:_[0-9a-f]{12,16}_
 _WEIGHT = re.compile(r"p[0-9]+")  # relay.build's names for the constants that it lifts out
 
 
-def read_document(document: dict[str, Any]) -> Program:
+def read_json(document: dict[str, Any]) -> Program:
     nodes = _list(document.get("nodes"), '"nodes"', dict)
     rows = _list(document.get("node_row_ptr"), '"node_row_ptr"', int)
     columns = document.get("attrs")
@@ -51,7 +51,7 @@ def _list(items: Any, place: str, kind: type) -> list[Any]:
 
 
 def _column(columns: Any, key: str, kind: type) -> list[Any]:
-    """One fact for each value of the graph, stored as `[its type, [...]]`."""
+    """Return one fact for each value of the graph, stored as `[its type, [...]]`."""
     pair = columns.get(key) if isinstance(columns, dict) else None
     items = pair[1] if isinstance(pair, list) and len(pair) == 2 else None
     return _list(items, f'"{key}" of "attrs"', kind)

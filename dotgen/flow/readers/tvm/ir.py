@@ -2,26 +2,39 @@
 
 from __future__ import annotations
 
+import json
+import sys
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...ir.equality import note_fact
 from ...ir.graph import UniqueNames
-from ...model import CAPTURED, MAX_DEPTH, Function, Op, Program, Ref, Value
+from ...model import CAPTURED, MAX_DEPTH, Function, GraphError, Op, Program, Ref, Value
 from ..digests import Unread
 from . import values
 from .opaque import VARIABLES, node_digest
-from .table import Table
+from .table import NodeTable
 from .walk import CONSTANTS, Region, Walk, callee_is_operand, named_kernel
 
 _TITLE = 48  # characters in the made-up type of a call to a fused function
 _QUANTISED = ("qnn.conv2d", "qnn.conv2d_transpose", "qnn.dense")
+_QUANTISED_INPUTS = ("", "weight", "zero_point", "weight zero_point", "scale", "weight scale")
 _VALUE_STEPS, _CHARACTERS_A_STEP = 5, 16  # what an output costs of the table's allowance
 
 
-def read_document(document: dict[str, Any], weights: bool) -> Program:
-    table = Table(document)
-    module = _Module(table, Unread(weights))
+def read(source: Any, weights: bool = False) -> Program:
+    """Read a live object through TVM's own save_json, which is steadier than its classes."""
+    try:
+        text = sys.modules["tvm.ir"].save_json(source)
+    except (RuntimeError, TypeError, ValueError) as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise GraphError(f"TVM cannot save this {type(source).__name__}: {cause}") from error
+    return read_json(json.loads(text), weights)
+
+
+def read_json(document: dict[str, Any], weights: bool = False) -> Program:
+    table = NodeTable(document)
+    module = _ModuleReader(table, Unread(weights))
     if table.kind(table.root) == "IRModule":
         found = _global_functions(table, module.kernels)
     elif table.is_expression(table.root) and table.kind(table.root) != "PrimFunc":
@@ -32,13 +45,13 @@ def read_document(document: dict[str, Any], weights: bool) -> Program:
         raise table.error(table.root, "it holds no Relay or Relax function to draw")
     module.globals = {name: module.names.claim(name or "?") for name in found}
     for name, index in found.items():
-        _Builder(module, index, Function(module.globals[name]), depth=0)
+        _FunctionReader(module, index, Function(module.globals[name]), depth=0)
     module.unread.read_needed(module.program)
     return module.program
 
 
-def _global_functions(table: Table, kernels: dict[str, int]) -> dict[str, int]:
-    """Those that are graphs. The others are put in `kernels`."""
+def _global_functions(table: NodeTable, kernels: dict[str, int]) -> dict[str, int]:
+    """Return the module's functions that are graphs, and put the others in `kernels`."""
     found = {}
     for key, function in table.pairs(table.child(table.root, "functions")):
         name = key if isinstance(key, str) else table.name(key)
@@ -57,8 +70,8 @@ class _Inline(NamedTuple):
     free: list[int]  # the variables that it reads from outside
 
 
-class _Module:
-    def __init__(self, table: Table, unread: Unread) -> None:
+class _ModuleReader:
+    def __init__(self, table: NodeTable, unread: Unread) -> None:
         self.table, self.unread = table, unread
         self.kernels: dict[str, int] = {}  # the functions that are loops or external, by name
         self.digests: dict[int, str] = {}
@@ -68,7 +81,7 @@ class _Module:
         self.inlined: dict[int, _Inline] = {}
 
     def note_kernel(self, op: Op, name: str) -> None:
-        """A kernel is not drawn, but what it does is compared."""
+        """Note a digest of the kernel, which is not drawn but is compared."""
         if name in self.kernels:
             index = self.kernels[name]
             if index not in self.digests:
@@ -82,7 +95,7 @@ class _Module:
                 cause = f"functions are nested more than {MAX_DEPTH} deep, or in a cycle"
                 raise self.table.error(index, cause)
             function = Function("")
-            free = _Builder(self, index, function, depth).free
+            free = _FunctionReader(self, index, function, depth).free
             attrs = values.attributes(self.table, self.table.optional(index, "attrs"))
             title = _title(attrs, function)
             function.name = self.names.claim(title)
@@ -104,10 +117,10 @@ def _title(attrs: dict[str, Any], function: Function) -> str:
     return title
 
 
-class _Builder:
+class _FunctionReader:
     """Adds one function to the program, and a further one for each branch in it."""
 
-    def __init__(self, module: _Module, index: int, function: Function, depth: int) -> None:
+    def __init__(self, module: _ModuleReader, index: int, function: Function, depth: int) -> None:
         self.module, self.table, self.depth = module, module.table, depth
         module.program.functions.append(function)
         table, params, body = self.table, [], index
@@ -141,7 +154,7 @@ class _Builder:
         self.finish(walk.top, body)
 
     def op(self, node: int) -> Op:
-        """The node as an op that has no id and no inputs yet."""
+        """Return the node as an op that has no id and no inputs yet."""
         table, kind = self.table, self.table.kind(node)
         op = Op("", kind)
         if kind in VARIABLES:
@@ -200,17 +213,10 @@ class _Builder:
         for name, fact in values.attribute_facts(table, holder, attrs).items():
             note_fact(op, name, fact)
         if op.type in _QUANTISED:
-            op.input_names = (
-                "",
-                "weight",
-                "zero_point",
-                "weight zero_point",
-                "scale",
-                "weight scale",
-            )
+            op.input_names = _QUANTISED_INPUTS
 
     def holders(self, nodes: list[int]) -> dict[int, int]:
-        """The first variable that holds each node's result. Later ones become aliases."""
+        """Return the first variable that holds each node's result. Later ones become aliases."""
         table, walk = self.table, self.walk
         holders = {node: node for node in nodes if table.kind(node) in VARIABLES}
         for variable, value in walk.bound.items():
@@ -225,14 +231,14 @@ class _Builder:
         return holders
 
     def give_ids(self, names: dict[int, str]) -> None:
-        """An op is called after its variable, else its type. Real names get the first pick."""
+        """Name each op after its variable, else its type. Real names get the first pick."""
         for node in sorted(self.ops, key=lambda node: not names.get(node)):
             op, name = self.ops[node], names.get(node) or None
             op.id = self.ids.claim(name or op.type)
             op.name = None if name == op.id else name
 
     def used_whole(self, body: int) -> set[int]:
-        """The nodes that something reads other than by taking one item in the same branch."""
+        """Return the nodes that are read other than by taking one item in the same branch."""
         walk = self.walk
         whole = {walk.target[body]}
         for node in self.ops:
@@ -243,7 +249,7 @@ class _Builder:
         return whole
 
     def outputs(self, node: int, holder: int | None, is_whole: bool) -> tuple[Value, ...]:
-        """A Ref cannot mean "all outputs", so a tuple has several only if never used whole."""
+        """Return a node's values. A tuple used whole is one, as no Ref means "all outputs"."""
         table, op = self.table, self.ops[node]
         name = None if holder is None else table.name(holder) or None
         type_node = values.type_node(table, node)

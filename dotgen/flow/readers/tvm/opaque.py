@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ir.spelling import word_set
+from ....common.words import word_set
 from ..digests import text_digest
-from .table import Table
+from .table import NodeTable
 
 VARIABLES = ("Var", "DataflowVar", "SizeVar")
 
@@ -24,8 +24,8 @@ _ENUMS = {"For": "kind", "TypeVar": "kind", "GlobalTypeVar": "kind"}
 _SMALL = 16
 
 
-def node_digest(table: Table, root: int, may_be_number: bool = False) -> str:
-    """Variables count by the order in which they are met, so renaming them changes nothing."""
+def node_digest(table: NodeTable, root: int, may_be_number: bool = False) -> str:
+    """Return a digest of a node. Variables count by their order, so their names do not."""
     done: dict[int, str] = {}
     parts: dict[int, list[Any]] = {}
     variables = 0
@@ -45,8 +45,8 @@ def node_digest(table: Table, root: int, may_be_number: bool = False) -> str:
     return text_digest(f"{done[root]} {root}") if may_be_number and root < _SMALL else done[root]
 
 
-def _parts(table: Table, index: int) -> list[Any]:
-    """Text, and the indexes of nodes."""
+def _parts(table: NodeTable, index: int) -> list[Any]:
+    """Return what a node consists of: text, and the indexes of other nodes."""
     kind, fields = table.kind(index), table.fields(index)
     if table.is_sequence(index):
         return [kind, *table.items(index)]
@@ -65,13 +65,13 @@ def _parts(table: Table, index: int) -> list[Any]:
     return parts
 
 
-def _holds_number(table: Table, kind: str, name: str) -> bool:
+def _holds_number(table: NodeTable, kind: str, name: str) -> bool:
     is_immediate = kind == "FloatImm" or (kind == "IntImm" and not table.boxes_integers)
     return is_immediate and name == "value"
 
 
-def _entries(table: Table, index: int) -> list[Any]:
-    """Those with a string for a key are sorted, as a map has no order."""
+def _entries(table: NodeTable, index: int) -> list[Any]:
+    """Return a map's keys and values, with string keys sorted, as a map has no order."""
     named, others = [], []
     for key, item in table.pairs(index):
         if isinstance(key, str) or table.kind(key) == "String":

@@ -14,8 +14,8 @@ _SEQUENCES = ("Array", "List")
 TYPE_FIELDS = ("_checked_type_", "struct_info_", "ty")  # Relay, Relax 0.25, later Relax
 
 
-class Table:
-    """Nodes are known by index. Every method raises GraphError if the node is not as expected."""
+class NodeTable:
+    """The nodes, by index. Every method raises GraphError if a node is not as expected."""
 
     def __init__(self, document: dict[str, Any]) -> None:
         self.is_relay = "root_index" not in document
@@ -47,7 +47,7 @@ class Table:
         self.boxes_integers = self._boxes_integers()
 
     def _boxes_integers(self) -> bool:
-        """Whether an IntImm's value is the index of a node, as from TVM 0.27, or the number."""
+        """Return whether an IntImm's value is the index of a node, as from TVM 0.27."""
         immediates = [index for index, kind in enumerate(self.types) if kind == "IntImm"]
         if self.is_relay or any("dtype" in self.fields(index) for index in immediates):
             return False
@@ -66,7 +66,7 @@ class Table:
             raise self.error(index, "shared nodes expand to far more than the file holds")
 
     def kind(self, index: int | None) -> str:
-        """The last part of the node's type, which outlasts TVM's moves between namespaces."""
+        """Return the last part of the node's type, which outlasts moves between namespaces."""
         return "None" if index is None else self.types[index]
 
     def integer(self, raw: Any) -> int | None:
@@ -75,7 +75,7 @@ class Table:
         return raw if type(raw) is int else None
 
     def payload(self, index: int) -> Any:
-        """What a string, an operator, a boxed number or a tensor holds."""
+        """Return what a string, an operator, a boxed number or a tensor holds."""
         node = self.nodes[index]
         if "repr_b64" not in node:
             return node.get("repr_str", "") if self.is_relay else node.get("data")
@@ -83,7 +83,7 @@ class Table:
         return self.decode(index, node["repr_b64"])[8:].decode("utf-8", "backslashreplace")
 
     def decode(self, index: int, encoded: Any, limit: int = 4096) -> bytes:
-        """The start of some base64."""
+        """Return the start of some base64."""
         if isinstance(encoded, str):
             try:
                 return base64.b64decode(encoded[:limit], validate=True)
@@ -92,7 +92,7 @@ class Table:
         raise self.error(index, "its data is not base64")
 
     def fields(self, index: int) -> dict[str, Any]:
-        """The fields of an object; none for any other node."""
+        """Return the fields of an object; none for any other node."""
         self.spend(index, 1)
         fields = self.nodes[index].get("attrs" if self.is_relay else "data")
         return fields if isinstance(fields, dict) else {}
@@ -106,7 +106,7 @@ class Table:
         return index
 
     def optional(self, index: int, *names: str) -> int | None:
-        """The node in the first of these fields that is present and not null."""
+        """Return the node in the first of these fields that is present and not null."""
         fields = self.fields(index)
         for name in names:
             if name in fields:
@@ -141,7 +141,7 @@ class Table:
         return self.items(self.child(index, name))
 
     def pairs(self, index: int) -> list[tuple[int | str, int]]:
-        """The entries of a map. Relay keeps keys that are strings apart from the nodes."""
+        """Return the entries of a map. Relay keeps keys that are strings apart from the nodes."""
         items = self.items(index, ("Map", "Dict"))
         keys = self.nodes[index].get("keys")
         if keys is None and len(items) % 2 == 0:
@@ -158,7 +158,7 @@ class Table:
         return text
 
     def name(self, index: int) -> str:
-        """The name of a variable, a global, an operator or an external function."""
+        """Return the name of a variable, a global, an operator or an external function."""
         if self.types[index] == "Op":
             return self.string(index)
         holder = self.optional(index, "vid")

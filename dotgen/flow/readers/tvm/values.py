@@ -14,7 +14,7 @@ from ..common import json_number, short_dtype
 from ..digests import Unread, digest, note_digest, text_digest
 from .literals import RELAX_LITERALS, RELAY_LITERALS
 from .opaque import VARIABLES, node_digest
-from .table import TYPE_FIELDS, Table
+from .table import TYPE_FIELDS, NodeTable
 
 UNKNOWN = "?"  # an attribute that cannot be read with certainty
 
@@ -32,19 +32,19 @@ _DEVICES = {1: "cpu", 2: "cuda", 4: "opencl", 7: "vulkan", 8: "metal", 10: "rocm
 _DTYPE_CODES = {0: "i", 1: "u", 2: "f", 4: "bf", 5: "c"}
 
 
-def type_node(table: Table, index: int) -> int | None:
+def type_node(table: NodeTable, index: int) -> int | None:
     return table.optional(index, *TYPE_FIELDS, "type_annotation", "struct_info")
 
 
-def tuple_fields(table: Table, index: int | None) -> list[int]:
-    """The types in a tuple type; none for any other."""
+def tuple_fields(table: NodeTable, index: int | None) -> list[int]:
+    """Return the types in a tuple type; none for any other."""
     if index is None or table.kind(index) not in _TUPLE_TYPES:
         return []
     return table.children(index, "fields")
 
 
-def typed_value(table: Table, index: int | None, nested: bool = False) -> Value:
-    """The value that a type describes."""
+def typed_value(table: NodeTable, index: int | None, nested: bool = False) -> Value:
+    """Return the value that a type describes."""
     if index is None:
         return Value()
     kind = table.kind(index).removesuffix("StructInfo").removesuffix("Type")
@@ -63,14 +63,14 @@ def typed_value(table: Table, index: int | None, nested: bool = False) -> Value:
     return Value(_WORDS.get(kind))
 
 
-def _dtype(table: Table, index: int) -> str | None:
+def _dtype(table: NodeTable, index: int) -> str | None:
     name = table.fields(index).get("dtype")
     if type(name) is int:  # from 0.26, a PrimType
         name = table.fields(table.checked(index, name, "'dtype'")).get("dtype")
     return short_dtype(name[:100]) if isinstance(name, str) and name not in ("", "void") else None
 
 
-def _shape(table: Table, index: int) -> tuple[Dim, ...] | None:
+def _shape(table: NodeTable, index: int) -> tuple[Dim, ...] | None:
     shape = table.optional(index, "shape")
     if shape is not None and table.is_sequence(shape):
         return tuple(_dim(table, size) for size in table.items(shape))
@@ -80,13 +80,13 @@ def _shape(table: Table, index: int) -> tuple[Dim, ...] | None:
     return (None,) * rank if rank is not None and 0 <= rank <= MAX_DEPTH else None
 
 
-def _dim(table: Table, index: int) -> Dim:
+def _dim(table: NodeTable, index: int) -> Dim:
     size = _formula(table, index, 0)
     return None if isinstance(size, int) and size < 0 else size
 
 
-def _formula(table: Table, index: int, depth: int) -> Dim:
-    """An integer, or arithmetic on symbolic sizes as text; None for anything else."""
+def _formula(table: NodeTable, index: int, depth: int) -> Dim:
+    """Return an integer, or arithmetic on symbolic sizes as text; None for anything else."""
     kind = table.kind(index)
     if kind == "IntImm":
         return _int_imm(table, index)
@@ -108,7 +108,7 @@ def _formula(table: Table, index: int, depth: int) -> Dim:
     return f"{kind.lower()}({', '.join(parts)})"
 
 
-def _int_imm(table: Table, index: int) -> int:
+def _int_imm(table: NodeTable, index: int) -> int:
     if not table.boxes_integers:
         return table.number(index, "value")
     boxed = table.child(index, "value")
@@ -118,8 +118,8 @@ def _int_imm(table: Table, index: int) -> int:
     return number
 
 
-def constant_value(table: Table, index: int, unread: Unread) -> Value:
-    """The value of a tensor, shape, number or string that is written in the program."""
+def constant_value(table: NodeTable, index: int, unread: Unread) -> Value:
+    """Return the value of a tensor, shape, number or string that is written in the program."""
     kind = table.kind(index)
     if kind == "Constant" and table.is_relay:
         blob = table.number(index, "data")
@@ -149,7 +149,7 @@ def _flat(items: list[Any]) -> list[Any]:
     return [UNKNOWN if isinstance(item, (list, dict)) else item for item in items]
 
 
-def _tensor(table: Table, index: int, encoded: Any, unread: Unread) -> Value:
+def _tensor(table: NodeTable, index: int, encoded: Any, unread: Unread) -> Value:
     raw = table.decode(index, encoded)
     start = _TENSOR_HEADER.size
     magic, rank, code, bits, lanes = _TENSOR_HEADER.unpack(raw[:start].ljust(start, b"\0"))
@@ -180,8 +180,8 @@ def _tensor(table: Table, index: int, encoded: Any, unread: Unread) -> Value:
     return value
 
 
-def _elements(table: Table, index: int, encoded: str, start: int) -> Iterator[bytes]:
-    """The header, which ends at `start`, is known to lie in the first piece."""
+def _elements(table: NodeTable, index: int, encoded: str, start: int) -> Iterator[bytes]:
+    """Yield a tensor's bytes after its header, which ends at `start` in the first piece."""
     table.spend(index, len(encoded) // _BASE64_PIECE)
     for at in range(0, len(encoded), _BASE64_PIECE):
         piece = table.decode(index, encoded[at : at + _BASE64_PIECE], _BASE64_PIECE)
@@ -189,12 +189,12 @@ def _elements(table: Table, index: int, encoded: str, start: int) -> Iterator[by
 
 
 def _is_lossy(value: Any) -> bool:
-    """Whether some of it is only `?`, or the name of a class."""
+    """Return whether some of the value is only `?`, or the name of a class."""
     return _LOSSY.search(repr(value)) is not None
 
 
-def attribute_facts(table: Table, index: int | None, attrs: dict[str, Any]) -> dict[str, str]:
-    """A digest of each attribute that could not be decoded."""
+def attribute_facts(table: NodeTable, index: int | None, attrs: dict[str, Any]) -> dict[str, str]:
+    """Return a digest of each attribute that could not be decoded."""
     lossy = [name for name, value in attrs.items() if _is_lossy(value)]
     if index is None or not lossy:
         return {}
@@ -211,8 +211,8 @@ def attribute_facts(table: Table, index: int | None, attrs: dict[str, Any]) -> d
     return facts
 
 
-def device(table: Table, index: int | None) -> str | None:
-    """Relay's VirtualDevice: its kind, its number and a digest. None if it is unset."""
+def device(table: NodeTable, index: int | None) -> str | None:
+    """Return the kind, number and digest of Relay's VirtualDevice, or None if it is unset."""
     if index is None or table.kind(index) != "VirtualDevice":
         return None
     kind, number = (table.number(index, name) for name in ("device_type_int", "virtual_device_id"))
@@ -221,8 +221,8 @@ def device(table: Table, index: int | None) -> str | None:
     return f"{_DEVICES.get(kind, kind)}:{number} {node_digest(table, index)}"
 
 
-def attributes(table: Table, index: int | None) -> dict[str, Any]:
-    """The attributes of a call or a function, without those that are unset."""
+def attributes(table: NodeTable, index: int | None) -> dict[str, Any]:
+    """Return the attributes of a call or a function, without those that are unset."""
     if index is None:
         return {}
     if table.kind(index) == "DictAttrs":
@@ -250,7 +250,7 @@ def attributes(table: Table, index: int | None) -> dict[str, Any]:
     return attrs
 
 
-def _literal(table: Table, raw: Any) -> Any:
+def _literal(table: NodeTable, raw: Any) -> Any:
     if table.is_relay and isinstance(raw, str):  # where every number is written as a string
         if table.integer(raw) is not None:
             return table.integer(raw)
@@ -266,8 +266,8 @@ def _literal(table: Table, raw: Any) -> Any:
     return UNKNOWN if isinstance(raw, (list, dict)) else raw
 
 
-def plain(table: Table, index: int, depth: int = 0) -> Any:
-    """A node as JSON. An object that has no such form is named by its class: `<IndexMap>`."""
+def plain(table: NodeTable, index: int, depth: int = 0) -> Any:
+    """Return a node as JSON. An object with no such form is named by its class: `<IndexMap>`."""
     kind = table.kind(index)
     if depth >= MAX_DEPTH:
         raise table.error(index, f"attributes are nested more than {MAX_DEPTH} deep, or in a cycle")
@@ -296,8 +296,8 @@ def plain(table: Table, index: int, depth: int = 0) -> Any:
     return f"<{kind}>" if formula is None else formula
 
 
-def source_name(table: Table, index: int) -> str | None:
-    """What the importer called the layer that an expression came from."""
+def source_name(table: NodeTable, index: int) -> str | None:
+    """Return what the importer called the layer that an expression came from."""
     span = table.optional(index, "span")
     if span is not None and table.kind(span) == "SequentialSpan":
         span = next(iter(table.children(span, "spans")), None)

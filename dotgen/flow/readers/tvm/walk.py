@@ -8,7 +8,7 @@ from typing import Callable
 
 from ...model import MAX_DEPTH
 from .opaque import VARIABLES
-from .table import Table
+from .table import NodeTable
 
 # fmt: off
 CONSTANTS = (
@@ -40,8 +40,8 @@ def _common(one: Region, other: Region) -> Region:
     return one
 
 
-def named_kernel(table: Table, call: int) -> int | None:
-    """The first argument of `call_tir` and its kin, which names what to run and is not data."""
+def named_kernel(table: NodeTable, call: int) -> int | None:
+    """Return the first argument of `call_tir` and its kin, which names a kernel, not data."""
     callee, args = table.child(call, "op"), table.children(call, "args")
     if table.kind(callee) != "Op" or not args:
         return None
@@ -49,15 +49,19 @@ def named_kernel(table: Table, call: int) -> int | None:
     return args[0] if is_wrapper and table.kind(args[0]) in ("GlobalVar", "ExternFunc") else None
 
 
-def callee_is_operand(table: Table, call: int) -> bool:
+def callee_is_operand(table: NodeTable, call: int) -> bool:
     return table.kind(table.child(call, "op")) not in (*_NAMED_CALLEES, "Function")
 
 
 class Walk:
-    """Let, SeqExpr and bound variables compute nothing: `target` sees through them."""
+    """A walk of one function. `target` sees through Let, SeqExpr and bound variables."""
 
     def __init__(
-        self, table: Table, params: list[int], body: int, free_in: Callable[[int], Sequence[int]]
+        self,
+        table: NodeTable,
+        params: list[int],
+        body: int,
+        free_in: Callable[[int], Sequence[int]],
     ) -> None:
         self.table, self.free_in = table, free_in
         self.params = set(params)

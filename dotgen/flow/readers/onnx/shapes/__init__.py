@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....ir.graph import all_ops, called_from
+from ....ir.graph import called_from
 from ....model import Function, Op, Program, Value
 from .declared import described
 from .facts import either_of
-from .walk import Run, Walk
+from .walk import Inference, Run
 
 
 class Inferred(NamedTuple):
@@ -25,12 +25,12 @@ class Inferred(NamedTuple):
 
 
 def infer(program: Program, fixed: Mapping[str, int] | None = None) -> Inferred:
-    """A copy of a checked program with all that can be known, given the `fixed` named sizes."""
-    walk = Walk(program, fixed or {})
+    """Copy a checked program with all that can be known, given the `fixed` named sizes."""
+    inference = Inference(program, fixed or {})
     runs: dict[str, list[Run]] = {}
     contradictions = {}
     neglected: list[Op] = []  # owners of bodies that were not entered
-    queue = [(walk.run(program.functions[0], {}), True)]
+    queue = [(inference.run(program.functions[0], {}), True)]
     for run, surely in queue:
         name = run.function.name
         runs.setdefault(name, []).append(run)
@@ -42,17 +42,9 @@ def infer(program: Program, fixed: Mapping[str, int] | None = None) -> Inferred:
     # What some callers pass says nothing about the others.
     for function in called_from(program, neglected):
         runs.pop(function.name, None)
-    functions = [_described(runs.get(f.name) or [walk.alone(f)]) for f in program.functions]
+    functions = [_described(runs.get(f.name) or [inference.alone(f)]) for f in program.functions]
     notes = {**program.notes, "shapes": "inferred"}
     return Inferred(replace(program, functions=functions, notes=notes), contradictions)
-
-
-def is_whole(program: Program) -> bool:
-    """Whether each op is the file's own, with its own inputs. A stored view's need not be."""
-    return not program.omitted and not any(
-        op.members is not None or op.links or op.constants or op.role == "cut"
-        for op in all_ops(program)
-    )
 
 
 def _neglected(run: Run) -> list[Op]:
@@ -63,7 +55,7 @@ def _neglected(run: Run) -> list[Op]:
 
 
 def _described(runs: list[Run]) -> Function:
-    """The function, with what is true of its values in each of these runs."""
+    """Return the function, with what is true of its values in each of these runs."""
     function, facts = runs[0].function, runs[0].facts
     declared = {ref for run in runs for ref in run.declared}
     ops = []
@@ -85,7 +77,7 @@ def _described(runs: list[Run]) -> Function:
 
 
 def _with_outputs(op: Op, outputs: tuple[Value, ...]) -> Op:
-    """`replace` would take a fifth of the time of the whole pass."""
+    """Copy an op with new outputs. `replace` would take a fifth of the time of the pass."""
     copy = object.__new__(Op)
     copy.__dict__ = {**vars(op), "outputs": outputs}
     return copy

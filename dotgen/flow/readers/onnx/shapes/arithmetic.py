@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from ....ir import formulas
 from ....ir.formulas import Formula, Size, lowest
-from .facts import INTEGERS, Call
+from .facts import INTEGERS
+from .node import OnnxNode
 
 _FLOAT_CODES = {"f16": "e", "f32": "f", "f64": "d"}
 _HOLDS_A_SIZE = ("i32", "i64", "f32", "f64")
@@ -29,7 +30,7 @@ class Ratio(NamedTuple):
 
 
 def stored_as(dtype: str | None, item: Any) -> Any:
-    """The element as that type holds it, or None if it would overflow."""
+    """Return the element as that type holds it, or None if it would overflow."""
     if isinstance(item, (Formula, Ratio)):
         return item if dtype in _HOLDS_A_SIZE else None
     if dtype in INTEGERS:
@@ -50,13 +51,13 @@ def ratio_of(item: Any) -> Ratio | None:
     return item if item is None or isinstance(item, Ratio) else Ratio(item, 1)
 
 
-def converted(call: Call, item: Any, dtype: str | None) -> Any:
+def converted(node: OnnxNode, item: Any, dtype: str | None) -> Any:
     if dtype == "bool":
-        return _not(call, _equal(call, item, 0))
+        return _not(node, _equal(node, item, 0))
     if dtype in INTEGERS and isinstance(item, float):
         item = int(item)
     elif dtype in INTEGERS and isinstance(item, Ratio):
-        item = item.size // item.divisor if call.is_natural(item.size) else None
+        item = item.size // item.divisor if node.is_natural(item.size) else None
     return stored_as(dtype, item)
 
 
@@ -77,10 +78,10 @@ def _fraction(size: Size, divisor: int) -> Size | Ratio | None:
 
 def _on_ratios(
     plain: Callable[[Any, Any], Any], mixed: Callable[[Ratio, Ratio], Size]
-) -> Callable[[Call, Any, Any], Any]:
-    """An operation. `mixed` gives its numerator over the product of both divisors."""
+) -> Callable[[OnnxNode, Any, Any], Any]:
+    """Extend an operation to ratios. `mixed` gives its numerator over both divisors' product."""
 
-    def apply(call: Call, a: Any, b: Any) -> Any:
+    def apply(node: OnnxNode, a: Any, b: Any) -> Any:
         if _is_size(a, b) or _is_number(a, b):
             return plain(a, b)
         x, y = ratio_of(a), ratio_of(b)
@@ -93,10 +94,10 @@ def _on_ratios(
     return apply
 
 
-def _divide(call: Call, a: Any, b: Any) -> Any:
+def _divide(node: OnnxNode, a: Any, b: Any) -> Any:
     if b == 0:
         return None
-    if call.fact(0).dtype not in INTEGERS:
+    if node.fact(0).dtype not in INTEGERS:
         if _is_number(a, b):
             return a / b
         is_whole = isinstance(b, float) and b > 0 and b.is_integer()
@@ -105,17 +106,17 @@ def _divide(call: Call, a: Any, b: Any) -> Any:
         return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)  # ONNX rounds towards zero
     if not _is_size(a, b):
         return None
-    return a // b if call.is_natural(a) and call.is_natural(b) else formulas.exact_quotient(a, b)
+    return a // b if node.is_natural(a) and node.is_natural(b) else formulas.exact_quotient(a, b)
 
 
-def _modulo(call: Call, a: Any, b: Any) -> Any:
+def _modulo(node: OnnxNode, a: Any, b: Any) -> Any:
     if not _is_size(a, b) or b == 0:
         return None
-    takes_sign_of_a = call.attrs.get("fmod")
-    return None if takes_sign_of_a and not (call.is_natural(a) and call.is_natural(b)) else a % b
+    takes_sign_of_a = node.attrs.get("fmod")
+    return None if takes_sign_of_a and not (node.is_natural(a) and node.is_natural(b)) else a % b
 
 
-def _power(call: Call, a: Any, b: Any) -> Any:
+def _power(node: OnnxNode, a: Any, b: Any) -> Any:
     if b == 0.5 and _is_number(a) and a >= 0:  # the side of a square of patches
         return math.sqrt(a) if math.sqrt(a).is_integer() else None
     if not _is_number(b) or not 0 <= b <= _HIGHEST_POWER or b != int(b):
@@ -129,34 +130,34 @@ def _whole(item: Any) -> Any:
     return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
-def _less(call: Call, a: Any, b: Any) -> bool | None:
+def _less(node: OnnxNode, a: Any, b: Any) -> bool | None:
     if _is_number(a, b):
         return bool(a < b)
     a, b = _whole(a), _whole(b)
     if not _is_size(a, b):
         return None
     # Models do ask whether a cache is empty, so here a named size may be 0.
-    if lowest(b - a, 0) > 0 or (b in call.measured and _is_number(a) and a < 0):
+    if lowest(b - a, 0) > 0 or (b in node.measured and _is_number(a) and a < 0):
         return True
-    if lowest(a - b, 0) >= 0 or (a in call.measured and _is_number(b) and b <= 0):
+    if lowest(a - b, 0) >= 0 or (a in node.measured and _is_number(b) and b <= 0):
         return False
     return None
 
 
-def _equal(call: Call, a: Any, b: Any) -> bool | None:
+def _equal(node: OnnxNode, a: Any, b: Any) -> bool | None:
     if a is None or b is None:
         return None
     if a == b or _is_number(a, b):
         return bool(a == b)
-    return False if _less(call, a, b) or _less(call, b, a) else None
+    return False if _less(node, a, b) or _less(node, b, a) else None
 
 
-def _not(call: Call, a: Any) -> bool | None:
+def _not(node: OnnxNode, a: Any) -> bool | None:
     return None if a is None else not a
 
 
 def _extreme(plain: Any, symbolic: Callable[[Size, Size], Size]) -> Callable[..., Any]:
-    def apply(call: Call, result: Any, *others: Any) -> Any:
+    def apply(node: OnnxNode, result: Any, *others: Any) -> Any:
         for other in others:
             if _is_number(result, other):
                 result = plain(result, other)
@@ -169,7 +170,7 @@ def _extreme(plain: Any, symbolic: Callable[[Size, Size], Size]) -> Callable[...
 
 
 def _rounding(plain: Any, symbolic: Callable[[Size, int], Size]) -> Callable[..., Any]:
-    def apply(call: Call, a: Any) -> Any:
+    def apply(node: OnnxNode, a: Any) -> Any:
         if isinstance(a, Ratio):
             return symbolic(*a)
         return plain(a) if isinstance(a, float) else a
@@ -177,14 +178,14 @@ def _rounding(plain: Any, symbolic: Callable[[Size, int], Size]) -> Callable[...
     return apply
 
 
-def _where(call: Call, condition: Any, a: Any, b: Any) -> Any:
+def _where(node: OnnxNode, condition: Any, a: Any, b: Any) -> Any:
     if condition is None:
         return a if a == b else None
     return a if condition else b
 
 
-def _absolute(call: Call, a: Any) -> Any:
-    return abs(a) if _is_number(a) else a if _is_size(a) and call.is_natural(a) else None
+def _absolute(node: OnnxNode, a: Any) -> Any:
+    return abs(a) if _is_number(a) else a if _is_size(a) and node.is_natural(a) else None
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -198,18 +199,18 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "Max": _extreme(max, formulas.maximum),
     "Floor": _rounding(math.floor, operator.floordiv),
     "Ceil": _rounding(math.ceil, formulas.divide_up),
-    "Neg": lambda call, a: -a if _is_size(a) or _is_number(a) else None,
+    "Neg": lambda node, a: -a if _is_size(a) or _is_number(a) else None,
     "Abs": _absolute,
-    "Sqrt": lambda call, a: math.sqrt(a) if _is_number(a) and a >= 0 else None,
-    "Reciprocal": lambda call, a: 1 / a if _is_number(a) and a else None,
+    "Sqrt": lambda node, a: math.sqrt(a) if _is_number(a) and a >= 0 else None,
+    "Reciprocal": lambda node, a: 1 / a if _is_number(a) and a else None,
     "Equal": _equal,
     "Less": _less,
-    "Greater": lambda call, a, b: _less(call, b, a),
-    "LessOrEqual": lambda call, a, b: _not(call, _less(call, b, a)),
-    "GreaterOrEqual": lambda call, a, b: _not(call, _less(call, a, b)),
+    "Greater": lambda node, a, b: _less(node, b, a),
+    "LessOrEqual": lambda node, a, b: _not(node, _less(node, b, a)),
+    "GreaterOrEqual": lambda node, a, b: _not(node, _less(node, a, b)),
     "Not": _not,
-    "And": lambda call, a, b: False if False in (a, b) else a and b,
-    "Or": lambda call, a, b: True if True in (a, b) else None if None in (a, b) else False,
-    "Xor": lambda call, a, b: _not(call, _equal(call, a, b)),
+    "And": lambda node, a, b: False if False in (a, b) else a and b,
+    "Or": lambda node, a, b: True if True in (a, b) else None if None in (a, b) else False,
+    "Xor": lambda node, a, b: _not(node, _equal(node, a, b)),
     "Where": _where,
 }

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ....ir.formulas import Size, maximum, unknown_size
-from .facts import NOTHING, Call, Fact, axis_in, either_of, replaced
+from .axes import axis_in, replaced
+from .facts import NOTHING, Fact, either_of
+from .node import OnnxNode
 
 
 class Body(Protocol):
@@ -17,8 +19,8 @@ class Body(Protocol):
         """
 
 
-def _if(call: Call, body: Body) -> list[Fact]:
-    (condition,) = call.fact(0).items or [None]
+def _if(node: OnnxNode, body: Body) -> list[Fact]:
+    (condition,) = node.fact(0).items or [None]
     then = body("then_branch", [], surely=condition is True)
     otherwise = body("else_branch", [], surely=condition is False)
     if condition is not None:
@@ -31,7 +33,7 @@ def _if(call: Call, body: Body) -> list[Fact]:
 def _settled(
     initial: list[Fact], step: Callable[[list[Fact]], list[Fact]]
 ) -> tuple[list[Fact], list[Fact]]:
-    """What holds for carried values in every round, and the results of a round on just that.
+    """Return what holds for carried values in every round, and a round's results on just that.
 
     Their shapes are tried as they start, then without the sizes that changed, then not at all.
     """
@@ -48,7 +50,7 @@ def _settled(
 
 
 def _stays(first: Fact, assumed: Fact, result: Fact) -> bool:
-    """Whether the sizes that were still assumed to be as at first have come out so again."""
+    """Return whether the sizes that were still assumed to be as at first have come out so again."""
     if first.shape is None or assumed.shape is None:
         return True
     if result.shape is None or len(result.shape) != len(assumed.shape):
@@ -63,41 +65,41 @@ def _stacked(fact: Fact, count: Size, axis: int = 0) -> Fact:
     return Fact((*fact.shape[:axis], count, *fact.shape[axis:]), None, fact.dtype)
 
 
-def _loop(call: Call, body: Body) -> list[Fact]:
+def _loop(node: OnnxNode, body: Body) -> list[Fact]:
     goes_on: list[bool] = []
 
     def step(carried: list[Fact]) -> list[Fact]:
         # A round starts only while the condition holds. Without that input, runtimes differ.
-        condition = Fact(call.shape(1), (True,), "bool") if is_true else Fact(dtype="bool")
+        condition = Fact(node.shape(1), (True,), "bool") if is_true else Fact(dtype="bool")
         verdict, *results = body("body", [Fact(counter, None, "i64"), condition, *carried])
         goes_on.append(verdict.items == (True,))
         return results
 
-    is_true = call.fact(1).items == (True,)
-    counter = () if call.fact(0).shape == () or not call.has(0) else None
-    carried, results = _settled([fact or NOTHING for fact in call.inputs[2:]], step)
-    is_counted = call.has(0) and (is_true or not call.has(1)) and goes_on[-1]
-    count = maximum(call.size(0), 0) if is_counted else unknown_size()
+    is_true = node.fact(1).items == (True,)
+    counter = () if node.fact(0).shape == () or not node.has(0) else None
+    carried, results = _settled([fact or NOTHING for fact in node.inputs[2:]], step)
+    is_counted = node.has(0) and (is_true or not node.has(1)) and goes_on[-1]
+    count = maximum(node.size(0), 0) if is_counted else unknown_size()
     return carried + [_stacked(fact, count) for fact in results[len(carried) :]]
 
 
-def _scan(call: Call, body: Body) -> list[Fact]:
-    if call.opset < 9:  # it had a batch axis then
+def _scan(node: OnnxNode, body: Body) -> list[Fact]:
+    if node.opset < 9:  # it had a batch axis then
         return []
-    states = len(call.inputs) - call.attrs["num_scan_inputs"]
+    states = len(node.inputs) - node.attrs["num_scan_inputs"]
     count: Size = unknown_size()
     rows = []
-    for slot in range(states, len(call.inputs)):
-        fact, axes = call.fact(slot), call.attrs.get("scan_input_axes")
+    for slot in range(states, len(node.inputs)):
+        fact, axes = node.fact(slot), node.attrs.get("scan_input_axes")
         shape = fact.shape
         if shape is not None:
             axis = axis_in(len(shape), axes[slot - states] if axes else 0)
             count, shape = shape[axis], replaced(shape, axis)
         rows.append(Fact(shape, None, fact.dtype))
-    initial = [call.fact(slot) for slot in range(states)]
+    initial = [node.fact(slot) for slot in range(states)]
     carried, results = _settled(initial, lambda facts: body("body", facts + rows))
-    axes = call.attrs.get("scan_output_axes") or [0] * len(results)
+    axes = node.attrs.get("scan_output_axes") or [0] * len(results)
     return carried + [_stacked(fact, count, axis) for fact, axis in zip(results[states:], axes)]
 
 
-RULES: dict[str, Callable[[Call, Body], list[Fact]]] = {"If": _if, "Loop": _loop, "Scan": _scan}
+RULES: dict[str, Callable[[OnnxNode, Body], list[Fact]]] = {"If": _if, "Loop": _loop, "Scan": _scan}

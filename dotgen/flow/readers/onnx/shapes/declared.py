@@ -11,7 +11,8 @@ from ....ir.formula_text import names_in, parse
 from ....ir.formulas import Formula, Size, is_known, spelled, unknown_size
 from ....model import SMALL_CONSTANT, Dim, Value
 from .arithmetic import stored_as
-from .facts import INTEGERS, MOST_AXES, Fact, item_count
+from .axes import item_count
+from .facts import INTEGERS, MOST_AXES, Fact
 
 # Tools make up a name for each size that they cannot know: `unk__357`, `Addy_dim_0`, `u0`.
 _MEANINGLESS = re.compile(r"\bunk__\d+\b|\?|^(None|-1|\*|)$")
@@ -105,7 +106,7 @@ def is_valid(size: object) -> bool:
 
 
 def described(value: Value, fact: Fact, is_computed: bool, is_declared: bool) -> Value:
-    """A copy of the value that says what is known."""
+    """Return a copy of the value that says what is known."""
     dtype = fact.dtype or value.dtype
     if fact.is_sequence:
         dtype = value.dtype or f"sequence<{fact.dtype or '?'}>"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..values import dtype_name
-from .facts import Call, by_type
+from .node import OnnxNode, by_type
 
 # A word for each output, of which the last stands for all the rest. A word lists choices, and the
 # first that is given counts: the slot of an input, `@` and an attribute, or a type.
@@ -49,28 +49,28 @@ _TABLES = {
 _ALIKE = by_type({"Add Sub Mul Div Min Max Concat MatMul": (0, 1), "Where": (1, 2)})
 
 
-def dtypes_of(call: Call) -> list[str | None]:
-    """One for each output of an op that has a rule."""
-    row = _TABLES[call.attrs.get("domain")].get(call.type)
+def dtypes_of(node: OnnxNode) -> list[str | None]:
+    """Return the element type of each output of an op that has a rule."""
+    row = _TABLES.get(node.attrs.get("domain"), {}).get(node.type)
     if row is None:
-        first, second = _ALIKE.get(call.type, (0, 0))
-        dtype = call.fact(first).dtype or call.fact(second).dtype
-        if call.type == "ConstantOfShape":  # the reader has noted the type of a `value`
-            dtype = None if "value" in call.attrs else "f32"
-        return [dtype] * call.count
-    if call.type == "Dropout" and call.opset < 10:  # its mask was not yet bool
+        first, second = _ALIKE.get(node.type, (0, 0))
+        dtype = node.fact(first).dtype or node.fact(second).dtype
+        if node.type == "ConstantOfShape":  # the reader has noted the type of a `value`
+            dtype = None if "value" in node.attrs else "f32"
+        return [dtype] * node.count
+    if node.type == "Dropout" and node.opset < 10:  # its mask was not yet bool
         row = row[:1]
-    return [_chosen(call, row[min(index, len(row) - 1)]) for index in range(call.count)]
+    return [_chosen(node, row[min(index, len(row) - 1)]) for index in range(node.count)]
 
 
-def _chosen(call: Call, choices: list[str]) -> str | None:
+def _chosen(node: OnnxNode, choices: list[str]) -> str | None:
     for choice in choices:
         if choice.isdigit():
-            if call.has(int(choice)):
-                return call.fact(int(choice)).dtype
+            if node.has(int(choice)):
+                return node.fact(int(choice)).dtype
         elif choice[0] != "@":
             return choice
-        elif stated := call.attrs.get(choice[1:]):
+        elif stated := node.attrs.get(choice[1:]):
             if isinstance(stated, int):
                 return dtype_name(stated)
             return stated if isinstance(stated, str) and stated.islower() else None

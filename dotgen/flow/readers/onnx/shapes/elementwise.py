@@ -8,21 +8,10 @@ from typing import Any
 
 from ....ir.formulas import Size, is_known, lowest, maximum, unknown_size
 from .arithmetic import OPERATIONS, converted, stored_as
+from .axes import axis_in, item_count, offsets_of, picked, replaced, unknown_shape
 from .dtypes import dtypes_of
-from .facts import (
-    Call,
-    Contradiction,
-    Fact,
-    Rule,
-    Shape,
-    axis_in,
-    by_type,
-    item_count,
-    offsets_of,
-    picked,
-    replaced,
-    unknown_shape,
-)
+from .facts import Contradiction, Fact, Shape
+from .node import OnnxNode, Rule
 
 _REDUCERS = {"ReduceProd": "Mul", "ReduceSum": "Add", "ReduceMin": "Min", "ReduceMax": "Max"}
 
@@ -49,7 +38,7 @@ def _broadcast_size(a: Size, b: Size) -> Size:
 
 
 def spread(fact: Fact, shape: Shape) -> tuple[Any, ...] | None:
-    """The items of a small tensor, broadcast to `shape`."""
+    """Return the items of a small tensor, broadcast to `shape`."""
     count = item_count(shape)
     if fact.items is None or fact.shape is None or count is None:
         return None
@@ -62,47 +51,47 @@ def spread(fact: Fact, shape: Shape) -> tuple[Any, ...] | None:
     )
 
 
-def same_shape(call: Call) -> Fact:
-    return Fact(call.shape())
+def same_shape(node: OnnxNode) -> Fact:
+    return Fact(node.shape())
 
 
-def _elementwise(call: Call) -> Fact:
-    shape = call.shape()
-    if "broadcast" in call.attrs:  # before opset 7, the second input was fitted to the first
+def _elementwise(node: OnnxNode) -> Fact:
+    shape = node.shape()
+    if "broadcast" in node.attrs:  # before opset 7, the second input was fitted to the first
         return Fact(shape)
-    for slot in range(1, len(call.inputs)):
-        shape = broadcast(shape, call.shape(slot))
-    operation = OPERATIONS.get(call.type)
-    if operation is None or not all(fact and fact.items is not None for fact in call.inputs):
+    for slot in range(1, len(node.inputs)):
+        shape = broadcast(shape, node.shape(slot))
+    operation = OPERATIONS.get(node.type)
+    if operation is None or not all(fact and fact.items is not None for fact in node.inputs):
         return Fact(shape)
-    columns: list[Any] = [spread(call.fact(slot), shape) for slot in range(len(call.inputs))]
+    columns: list[Any] = [spread(node.fact(slot), shape) for slot in range(len(node.inputs))]
     if None in columns:
         return Fact(shape)
-    dtype = dtypes_of(call)[0]
-    return Fact(shape, tuple([stored_as(dtype, operation(call, *row)) for row in zip(*columns)]))
+    dtype = dtypes_of(node)[0]
+    return Fact(shape, tuple([stored_as(dtype, operation(node, *row)) for row in zip(*columns)]))
 
 
-def _cast(call: Call) -> Fact:
-    items = call.fact(0).items
+def _cast(node: OnnxNode) -> Fact:
+    items = node.fact(0).items
     if items:
-        dtype = dtypes_of(call)[0]
-        items = tuple([converted(call, item, dtype) for item in items])
-    return Fact(call.shape(), items)
+        dtype = dtypes_of(node)[0]
+        items = tuple([converted(node, item, dtype) for item in items])
+    return Fact(node.shape(), items)
 
 
-def _clip(call: Call) -> Fact:
-    fact = call.fact(0)
-    items = None if call.attrs else fact.items
+def _clip(node: OnnxNode) -> Fact:
+    fact = node.fact(0)
+    items = None if node.attrs else fact.items
     for slot, name in ((1, "Max"), (2, "Min")):
-        if items and call.has(slot):
-            (limit,) = call.fact(slot).items or [None]
-            items = tuple([stored_as(fact.dtype, OPERATIONS[name](call, x, limit)) for x in items])
+        if items and node.has(slot):
+            (limit,) = node.fact(slot).items or [None]
+            items = tuple([stored_as(fact.dtype, OPERATIONS[name](node, x, limit)) for x in items])
     return Fact(fact.shape, items)
 
 
-def _reduced(call: Call, axes: Sequence[Size]) -> Shape:
-    shape = call.shape()
-    keeps = call.attrs.get("keepdims", 1)
+def _reduced(node: OnnxNode, axes: Sequence[Size]) -> Shape:
+    shape = node.shape()
+    keeps = node.attrs.get("keepdims", 1)
     if not all(isinstance(axis, int) for axis in axes):
         return unknown_shape(len(shape) if keeps else len(shape) - len(axes))
     gone = {axis_in(len(shape), axis) for axis in axes} if shape else set()
@@ -111,58 +100,56 @@ def _reduced(call: Call, axes: Sequence[Size]) -> Shape:
     return tuple([size for axis, size in enumerate(shape) if axis not in gone])
 
 
-def _reduce(call: Call) -> Fact:
-    axes = call.setting("axes", 1)
-    if not axes and call.attrs.get("noop_with_empty_axes"):
-        return same_shape(call)
-    if not axes and call.fact(0).shape is None and not call.attrs.get("keepdims", 1):
+def _reduce(node: OnnxNode) -> Fact:
+    axes = node.setting("axes", 1)
+    if not axes and node.attrs.get("noop_with_empty_axes"):
+        return same_shape(node)
+    if not axes and node.fact(0).shape is None and not node.attrs.get("keepdims", 1):
         return Fact(())
-    shape, fact = _reduced(call, axes or range(len(call.shape()))), call.fact(0)
-    if call.type not in _REDUCERS or not fact.items or item_count(shape) != 1:
+    shape, fact = _reduced(node, axes or range(len(node.shape()))), node.fact(0)
+    if node.type not in _REDUCERS or not fact.items or item_count(shape) != 1:
         return Fact(shape)
-    operation = OPERATIONS[_REDUCERS[call.type]]
-    total = functools.reduce(lambda a, b: stored_as(fact.dtype, operation(call, a, b)), fact.items)
+    operation = OPERATIONS[_REDUCERS[node.type]]
+    total = functools.reduce(lambda a, b: stored_as(fact.dtype, operation(node, a, b)), fact.items)
     return Fact(shape, (total,))
 
 
-def _with_statistics(call: Call) -> list[Fact]:
-    """A layer norm may also yield its mean and its inverse deviation."""
-    shape = call.shape()
-    axis = call.axis(len(shape), -1)
+def _with_statistics(node: OnnxNode) -> list[Fact]:
+    """Infer a layer norm, which may also yield its mean and its inverse deviation."""
+    shape = node.shape()
+    axis = node.axis(len(shape), -1)
     statistic = Fact(shape[:axis] + (1,) * (len(shape) - axis))
     return [Fact(shape), statistic, statistic]
 
 
-def _loss(call: Call) -> list[Fact]:
-    is_reduced = call.attrs.get("reduction", "mean") != "none"
-    return [Fact(() if is_reduced else replaced(call.shape(), 1)), Fact(call.fact(0).shape)]
+def _loss(node: OnnxNode) -> list[Fact]:
+    is_reduced = node.attrs.get("reduction", "mean") != "none"
+    return [Fact(() if is_reduced else replaced(node.shape(), 1)), Fact(node.fact(0).shape)]
 
 
-RULES: dict[str, Rule] = by_type(
-    {
-        "Add Sub Mul Div Mod Pow Min Max Sum Mean Where And Or Xor Not": _elementwise,
-        "Equal Less Greater LessOrEqual GreaterOrEqual StringConcat": _elementwise,
-        "BitShift BitwiseAnd BitwiseOr BitwiseXor Floor Ceil Neg Abs Sqrt Reciprocal": _elementwise,
-        "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Erf Sign Round": same_shape,
-        "Exp Expm1 Log Log1p BitwiseNot IsInf IsNaN RegexFullMatch Shrink": same_shape,
-        "Relu LeakyRelu PRelu ThresholdedRelu Elu Celu Selu Gelu Mish Swish": same_shape,
-        "Sigmoid HardSigmoid HardSwish Softplus Softsign Softmax LogSoftmax Hardmax": same_shape,
-        "InstanceNormalization GroupNormalization LpNormalization LRN": same_shape,
-        "MeanVarianceNormalization RMSNormalization RotaryEmbedding": same_shape,
-        "CumSum CumProd LogCumSumExp Trilu ReverseSequence EyeLike": same_shape,
-        "Scatter ScatterElements ScatterND TensorScatter": same_shape,
-        "Bernoulli RandomNormalLike RandomUniformLike QuantizeLinear DequantizeLinear": same_shape,
-        "BitCast SwiGLU GeGLU": same_shape,
-        "Identity": lambda call: call.fact(0),
-        "Cast CastLike": _cast,
-        "Clip": _clip,
-        "Dropout": lambda call: [same_shape(call)] * 2,
-        "DynamicQuantizeLinear": lambda call: [Fact(call.fact(0).shape), Fact(()), Fact(())],
-        "BatchNormalization": lambda call: [same_shape(call), *[Fact(call.fact(3).shape)] * 4],
-        "LayerNormalization SimplifiedLayerNormalization": _with_statistics,
-        "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2": _reduce,
-        "ReduceLogSum ReduceLogSumExp ReduceSumSquare": _reduce,
-        "ArgMax ArgMin": lambda call: Fact(_reduced(call, [call.attrs.get("axis", 0)])),
-        "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss": _loss,
-    }
-)
+RULES: dict[str, Rule] = {
+    "Add Sub Mul Div Mod Pow Min Max Sum Mean Where And Or Xor Not": _elementwise,
+    "Equal Less Greater LessOrEqual GreaterOrEqual StringConcat": _elementwise,
+    "BitShift BitwiseAnd BitwiseOr BitwiseXor Floor Ceil Neg Abs Sqrt Reciprocal": _elementwise,
+    "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Erf Sign Round": same_shape,
+    "Exp Expm1 Log Log1p BitwiseNot IsInf IsNaN RegexFullMatch Shrink": same_shape,
+    "Relu LeakyRelu PRelu ThresholdedRelu Elu Celu Selu Gelu Mish Swish": same_shape,
+    "Sigmoid HardSigmoid HardSwish Softplus Softsign Softmax LogSoftmax Hardmax": same_shape,
+    "InstanceNormalization GroupNormalization LpNormalization LRN": same_shape,
+    "MeanVarianceNormalization RMSNormalization RotaryEmbedding": same_shape,
+    "CumSum CumProd LogCumSumExp Trilu ReverseSequence EyeLike": same_shape,
+    "Scatter ScatterElements ScatterND TensorScatter": same_shape,
+    "Bernoulli RandomNormalLike RandomUniformLike QuantizeLinear DequantizeLinear": same_shape,
+    "BitCast SwiGLU GeGLU": same_shape,
+    "Identity": lambda node: node.fact(0),
+    "Cast CastLike": _cast,
+    "Clip": _clip,
+    "Dropout": lambda node: [same_shape(node)] * 2,
+    "DynamicQuantizeLinear": lambda node: [Fact(node.fact(0).shape), Fact(()), Fact(())],
+    "BatchNormalization": lambda node: [same_shape(node), *[Fact(node.fact(3).shape)] * 4],
+    "LayerNormalization SimplifiedLayerNormalization": _with_statistics,
+    "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2": _reduce,
+    "ReduceLogSum ReduceLogSumExp ReduceSumSquare": _reduce,
+    "ArgMax ArgMin": lambda node: Fact(_reduced(node, [node.attrs.get("axis", 0)])),
+    "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss": _loss,
+}

@@ -7,52 +7,36 @@ from typing import Any
 
 from ....ir.formulas import Formula, Size, divide_up, is_known, maximum, product, unknown_size
 from .arithmetic import ratio_of, stored_as
+from .axes import agreed, axis_in, item_count, number, offsets_of, picked, replaced, unknown_shape
 from .elementwise import broadcast, spread
-from .facts import (
-    NOTHING,
-    Call,
-    Contradiction,
-    Fact,
-    Rule,
-    Shape,
-    Unknown,
-    agreed,
-    axis_in,
-    by_type,
-    item_count,
-    number,
-    offsets_of,
-    picked,
-    replaced,
-    shaped,
-    unknown_shape,
-)
+from .facts import NOTHING, Contradiction, Fact, Shape, Unknown, shaped
+from .node import OnnxNode, Rule
 
 
-def _shape(call: Call) -> Fact:
-    if call.fact(0).shape is None:
+def _shape(node: OnnxNode) -> Fact:
+    if node.fact(0).shape is None:
         return shaped(unknown_size())
-    sizes = call.shape()[call.attrs.get("start", 0) : call.attrs.get("end")]
-    call.measured.update(sizes)
+    sizes = node.shape()[node.attrs.get("start", 0) : node.attrs.get("end")]
+    node.measured.update(sizes)
     return Fact((len(sizes),), sizes)
 
 
-def _size(call: Call) -> Fact:
-    shape = call.fact(0).shape
+def _size(node: OnnxNode) -> Fact:
+    shape = node.fact(0).shape
     return Fact((), None if shape is None else (product(shape),))
 
 
-def _reshape(call: Call) -> Fact:
-    source, target = call.fact(0).shape, call.setting("shape", 1)
+def _reshape(node: OnnxNode) -> Fact:
+    source, target = node.fact(0).shape, node.setting("shape", 1)
     if target is None:
         raise Unknown
     has_gap = -1 in target
     for axis, size in enumerate(target):
-        if size == 0 and not call.attrs.get("allowzero"):
+        if size == 0 and not node.attrs.get("allowzero"):
             target[axis] = unknown_size() if source is None else source[axis]
-            call.measured.add(target[axis])
+            node.measured.add(target[axis])
     # A number that may be -1 stands for whatever is left over. No more than one can be.
-    gaps = [axis for axis, size in enumerate(target) if not call.is_natural(size)]
+    gaps = [axis for axis, size in enumerate(target) if not node.is_natural(size)]
     if has_gap:
         gaps = [
             axis for axis in gaps if isinstance(target[axis], int) or not is_known(target[axis])
@@ -64,12 +48,12 @@ def _reshape(call: Call) -> Fact:
             target[axis] = unknown_size()
     before, after = unknown_size() if source is None else product(source), product(target)
     if isinstance(before, int) and isinstance(after, int) and before != after:
-        raise Contradiction(f"{before} elements do not fit the shape {call.setting('shape', 1)}")
-    return Fact(tuple(target), call.fact(0).items)
+        raise Contradiction(f"{before} elements do not fit the shape {node.setting('shape', 1)}")
+    return Fact(tuple(target), node.fact(0).items)
 
 
 def _left_over(source: Shape, taken: Shape) -> Size:
-    """Sizes that both have cancel before any is multiplied out, which keeps formulas short."""
+    """Return the size that -1 stands for. Common sizes cancel first, to keep formulas short."""
     kept, divisors = list(source), []
     for size in taken:
         if size in kept and size != 0:
@@ -79,15 +63,15 @@ def _left_over(source: Shape, taken: Shape) -> Size:
     return product(kept) // product(divisors)
 
 
-def _flatten(call: Call) -> Fact:
-    if call.fact(0).shape is None:
+def _flatten(node: OnnxNode) -> Fact:
+    if node.fact(0).shape is None:
         return Fact(unknown_shape(2))
-    shape, axis = call.shape(), call.attrs.get("axis", 1)
-    return Fact((product(shape[:axis]), product(shape[axis:])), call.fact(0).items)
+    shape, axis = node.shape(), node.attrs.get("axis", 1)
+    return Fact((product(shape[:axis]), product(shape[axis:])), node.fact(0).items)
 
 
-def _squeeze(call: Call) -> Fact:
-    shape, axes = call.shape(), call.setting("axes", 1)
+def _squeeze(node: OnnxNode) -> Fact:
+    shape, axes = node.shape(), node.setting("axes", 1)
     if axes is None:
         gone = {axis for axis, size in enumerate(shape) if number(size) == 1}
     elif not axes:
@@ -99,22 +83,22 @@ def _squeeze(call: Call) -> Fact:
     for axis in gone:
         agreed(shape[axis], 1)
     kept = [size for axis, size in enumerate(shape) if axis not in gone]
-    return Fact(tuple(kept), call.fact(0).items)
+    return Fact(tuple(kept), node.fact(0).items)
 
 
-def _unsqueeze(call: Call) -> Fact:
-    shape, axes = list(call.shape()), call.setting("axes", 1) or []
+def _unsqueeze(node: OnnxNode) -> Fact:
+    shape, axes = list(node.shape()), node.setting("axes", 1) or []
     rank = len(shape) + len(axes)
     if not all(isinstance(axis, int) for axis in axes):
         return Fact(unknown_shape(rank))
     for axis in sorted([axis_in(rank, axis) for axis in axes]):
         shape.insert(axis, 1)
-    return Fact(tuple(shape), call.fact(0).items)
+    return Fact(tuple(shape), node.fact(0).items)
 
 
-def _transpose(call: Call) -> Fact:
-    order = call.attrs.get("perm") or range(len(call.shape()))[::-1]
-    shape, items = call.shape_of_rank(0, len(order)), call.fact(0).items
+def _transpose(node: OnnxNode) -> Fact:
+    order = node.attrs.get("perm") or range(len(node.shape()))[::-1]
+    shape, items = node.shape_of_rank(0, len(order)), node.fact(0).items
     if sorted(order) != list(range(len(shape))):
         raise Contradiction(f"its order does not fit {len(shape)} axes")
     if items:
@@ -123,8 +107,8 @@ def _transpose(call: Call) -> Fact:
     return Fact(tuple([shape[axis] for axis in order]), items)
 
 
-def joined(call: Call, parts: Sequence[Fact]) -> Fact:
-    """The concatenation along the call's axis."""
+def joined(node: OnnxNode, parts: Sequence[Fact]) -> Fact:
+    """Return the concatenation along the node's axis."""
     rank = next((len(part.shape) for part in parts if part.shape is not None), None)
     if rank is None:
         raise Unknown
@@ -133,7 +117,7 @@ def joined(call: Call, parts: Sequence[Fact]) -> Fact:
     has_empty = any(0 in shape for shape in shapes)
     if any(len(shape) != rank for shape in shapes):
         raise Unknown if has_empty else Contradiction("its inputs differ in rank")
-    axis = call.axis(rank, 1)
+    axis = node.axis(rank, 1)
     if has_empty and len({replaced(shape, axis) for shape in shapes}) > 1:
         return Fact(unknown_shape(rank))
     sizes = list(shapes[0])
@@ -153,15 +137,15 @@ def joined(call: Call, parts: Sequence[Fact]) -> Fact:
     return Fact(tuple(sizes), tuple(items))
 
 
-def _expand(call: Call) -> Fact:
-    shape = broadcast(call.shape(), tuple(call.sizes(1)))
-    return Fact(shape, spread(call.fact(0), shape))
+def _expand(node: OnnxNode) -> Fact:
+    shape = broadcast(node.shape(), tuple(node.sizes(1)))
+    return Fact(shape, spread(node.fact(0), shape))
 
 
-def _tile(call: Call) -> Fact:
-    source, items = call.shape(), call.fact(0).items
-    repeats = call.sizes(1) if call.fact(1).items else unknown_shape(len(source))
-    if len(repeats) != len(source) or call.has(2):  # opset 1 named one axis
+def _tile(node: OnnxNode) -> Fact:
+    source, items = node.shape(), node.fact(0).items
+    repeats = node.sizes(1) if node.fact(1).items else unknown_shape(len(source))
+    if len(repeats) != len(source) or node.has(2):  # opset 1 named one axis
         raise Unknown
     shape = tuple([size * times for size, times in zip(source, repeats)])
     if not items or not item_count(shape):
@@ -170,16 +154,16 @@ def _tile(call: Call) -> Fact:
     return Fact(shape, picked(items, offsets))
 
 
-def _constant_of_shape(call: Call) -> Fact:
-    shape, value = tuple(call.sizes(0)), call.attrs.get("value")
+def _constant_of_shape(node: OnnxNode) -> Fact:
+    shape, value = tuple(node.sizes(0)), node.attrs.get("value")
     count = item_count(shape)
     item = value[0] if isinstance(value, list) else value
     return Fact(shape, (item,) * count if count is not None and isinstance(item, int) else None)
 
 
-def _constant(call: Call) -> Fact:
-    """Only a constant that a function takes from its caller gets here."""
-    ((name, value),) = call.attrs.items()
+def _constant(node: OnnxNode) -> Fact:
+    """Infer a constant whose value a function takes from its caller."""
+    ((name, value),) = node.attrs.items()
     dtype = {"value_int": "i64", "value_float": "f32"}.get(name.removesuffix("s"))
     if dtype is None:
         return NOTHING
@@ -189,31 +173,31 @@ def _constant(call: Call) -> Fact:
     return Fact(shape, tuple([stored_as(dtype, x) for x in items]) if is_small else None, dtype)
 
 
-def _range(call: Call) -> Fact:
-    ratios = [ratio_of((call.fact(slot).items or [None])[0]) for slot in range(3)]
+def _range(node: OnnxNode) -> Fact:
+    ratios = [ratio_of((node.fact(slot).items or [None])[0]) for slot in range(3)]
     whole = [ratio.size for ratio in ratios if ratio and ratio.divisor == 1]
     if len(whole) < 3 or not isinstance(whole[2], int) or whole[2] == 0:
         return shaped(unknown_size())
     start, limit, step = whole[0], whole[1], whole[2]
     distance = limit - start if step > 0 else start - limit
-    count = divide_up(distance if call.is_natural(distance) else maximum(distance, 0), abs(step))
+    count = divide_up(distance if node.is_natural(distance) else maximum(distance, 0), abs(step))
     if item_count([count]) is None:
         return shaped(count)
-    dtype = call.fact(0).dtype
+    dtype = node.fact(0).dtype
     return Fact((count,), tuple([stored_as(dtype, start + step * n) for n in range(number(count))]))
 
 
-def _axes(call: Call, stated: Sequence[Size] | None) -> list[int]:
-    rank = len(call.shape())
+def _axes(node: OnnxNode, stated: Sequence[Size] | None) -> list[int]:
+    rank = len(node.shape())
     return [axis_in(rank, axis) for axis in stated or range(rank)]
 
 
-def _pad(call: Call) -> Fact:
-    shape = list(call.shape())
-    if call.has(3) and call.fact(3).items is None or call.has(1) and call.fact(1).items is None:
+def _pad(node: OnnxNode) -> Fact:
+    shape = list(node.shape())
+    if node.has(3) and node.fact(3).items is None or node.has(1) and node.fact(1).items is None:
         return Fact(unknown_shape(len(shape)))
-    axes = _axes(call, call.setting("axes", 3))
-    pads = call.setting("pads", 1) or call.attrs["paddings"]
+    axes = _axes(node, node.setting("axes", 3))
+    pads = node.setting("pads", 1) or node.attrs["paddings"]
     if len(pads) != 2 * len(axes):
         raise Contradiction(f"{len(pads)} pads do not fit {len(axes)} axes")
     for at, axis in enumerate(axes):
@@ -221,14 +205,14 @@ def _pad(call: Call) -> Fact:
     return Fact(tuple(shape))
 
 
-def _resize(call: Call) -> Fact:
-    shape, axes = list(call.shape()), _axes(call, call.attrs.get("axes"))
-    scales = call.attrs.get("scales") or call.fact(1 if len(call.inputs) == 2 else 2).items
-    is_cropped = call.attrs.get("coordinate_transformation_mode") == "tf_crop_and_resize"
+def _resize(node: OnnxNode) -> Fact:
+    shape, axes = list(node.shape()), _axes(node, node.attrs.get("axes"))
+    scales = node.attrs.get("scales") or node.fact(1 if len(node.inputs) == 2 else 2).items
+    is_cropped = node.attrs.get("coordinate_transformation_mode") == "tf_crop_and_resize"
     sizes: Sequence[Size] = unknown_shape(len(axes))
-    if call.fact(3).items:
-        if call.attrs.get("keep_aspect_ratio_policy", "stretch") == "stretch":
-            sizes = call.sizes(3)
+    if node.fact(3).items:
+        if node.attrs.get("keep_aspect_ratio_policy", "stretch") == "stretch":
+            sizes = node.sizes(3)
     elif scales and not is_cropped:
         sizes = [_scaled(shape[axis], scale) for axis, scale in zip(axes, scales)]
     for at, axis in enumerate(axes):
@@ -245,44 +229,42 @@ def _scaled(size: Size, scale: Any) -> Size:
     return size * ratio.size // ratio.divisor if ratio else unknown_size()
 
 
-def _center_crop_pad(call: Call) -> Fact:
-    sizes = dict(zip(_axes(call, call.attrs.get("axes")), call.sizes(1)))
-    return Fact(tuple([sizes.get(axis, size) for axis, size in enumerate(call.shape())]))
+def _center_crop_pad(node: OnnxNode) -> Fact:
+    sizes = dict(zip(_axes(node, node.attrs.get("axes")), node.sizes(1)))
+    return Fact(tuple([sizes.get(axis, size) for axis, size in enumerate(node.shape())]))
 
 
-def _depth_to_space(call: Call) -> Fact:
-    (batch, channels, height, width), block = call.shape_of_rank(0, 4), call.attrs["blocksize"]
+def _depth_to_space(node: OnnxNode) -> Fact:
+    (batch, channels, height, width), block = node.shape_of_rank(0, 4), node.attrs["blocksize"]
     return shaped(batch, channels // (block * block), height * block, width * block)
 
 
-def _space_to_depth(call: Call) -> Fact:
-    (batch, channels, height, width), block = call.shape_of_rank(0, 4), call.attrs["blocksize"]
+def _space_to_depth(node: OnnxNode) -> Fact:
+    (batch, channels, height, width), block = node.shape_of_rank(0, 4), node.attrs["blocksize"]
     return shaped(batch, channels * block * block, height // block, width // block)
 
 
-RULES: dict[str, Rule] = by_type(
-    {
-        "Shape": _shape,
-        "Size": _size,
-        "Reshape": _reshape,
-        "Flatten": _flatten,
-        "Squeeze": _squeeze,
-        "Unsqueeze": _unsqueeze,
-        "Transpose": _transpose,
-        "Concat": lambda call: joined(call, [fact or NOTHING for fact in call.inputs]),
-        "Expand": _expand,
-        "Tile": _tile,
-        "Pad": _pad,
-        "Resize Upsample": _resize,
-        "CenterCropPad": _center_crop_pad,
-        "DepthToSpace": _depth_to_space,
-        "SpaceToDepth": _space_to_depth,
-        "Constant": _constant,
-        "ConstantOfShape": _constant_of_shape,
-        "Range": _range,
-        "RandomNormal RandomUniform": lambda call: shaped(*call.attrs["shape"]),
-        "Multinomial": lambda call: shaped(call.shape()[0], call.attrs.get("sample_size", 1)),
-        "HannWindow HammingWindow BlackmanWindow": lambda call: shaped(call.size(0)),
-        "MelWeightMatrix": lambda call: shaped(call.size(1) // 2 + 1, call.size(0)),
-    }
-)
+RULES: dict[str, Rule] = {
+    "Shape": _shape,
+    "Size": _size,
+    "Reshape": _reshape,
+    "Flatten": _flatten,
+    "Squeeze": _squeeze,
+    "Unsqueeze": _unsqueeze,
+    "Transpose": _transpose,
+    "Concat": lambda node: joined(node, [fact or NOTHING for fact in node.inputs]),
+    "Expand": _expand,
+    "Tile": _tile,
+    "Pad": _pad,
+    "Resize Upsample": _resize,
+    "CenterCropPad": _center_crop_pad,
+    "DepthToSpace": _depth_to_space,
+    "SpaceToDepth": _space_to_depth,
+    "Constant": _constant,
+    "ConstantOfShape": _constant_of_shape,
+    "Range": _range,
+    "RandomNormal RandomUniform": lambda node: shaped(*node.attrs["shape"]),
+    "Multinomial": lambda node: shaped(node.shape()[0], node.attrs.get("sample_size", 1)),
+    "HannWindow HammingWindow BlackmanWindow": lambda node: shaped(node.size(0)),
+    "MelWeightMatrix": lambda node: shaped(node.size(1) // 2 + 1, node.size(0)),
+}

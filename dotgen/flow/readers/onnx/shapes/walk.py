@@ -9,14 +9,18 @@ from ....ir.formulas import Formula, Size, is_known, unknown_size
 from ....ir.graph import by_ids
 from ....ir.interface import captured_slots, position, terminals
 from ....model import CAPTURED, Function, Op, Program, Ref
-from . import control, elementwise, fused, indexing, layers, layout
+from . import control, elementwise, fused, images, indexing, layers, layout
+from .axes import item_count
 from .declared import Declarations, is_valid
 from .dtypes import dtypes_of
-from .facts import MOST_AXES, NOTHING, Call, Contradiction, Fact, Unknown, item_count
+from .facts import MOST_AXES, NOTHING, Contradiction, Fact, Unknown
+from .node import OnnxNode, by_type
 
 RULES = {
-    None: {**elementwise.RULES, **layout.RULES, **indexing.RULES, **layers.RULES},
-    "com.microsoft": fused.RULES,
+    None: by_type(elementwise.RULES | layout.RULES | indexing.RULES | layers.RULES),
+    "com.microsoft": by_type(fused.RULES | images.FUSED),
+    "com.microsoft.nchwc": by_type(images.NCHWC),
+    "com.ms.internal.nhwc": by_type(images.NHWC),
 }
 # A body is inferred anew for each call and for each guess at a loop. These bounds keep the work
 # in line with the size of the file, and Python's stack shallow.
@@ -39,7 +43,7 @@ class Run(NamedTuple):
     surely: bool  # whether the function runs whenever its owner does
 
 
-class Walk:
+class Inference:
     def __init__(self, program: Program, fixed: Mapping[str, int]) -> None:
         self.functions = {function.name: function for function in program.functions}
         entry = program.functions[0]
@@ -62,7 +66,7 @@ class Walk:
         surely: bool = True,
         trusts_file: bool = True,
     ) -> Run:
-        """`given` has facts by input id. `attrs` come from a local function's caller."""
+        """Infer a function, `given` facts by input id and the `attrs` of its caller."""
         run = Run(function, {}, set(), {}, [], surely)
         facts, declared = run.facts, self.declared
         measured: set[Size] = set()
@@ -70,12 +74,13 @@ class Walk:
         for op in function.ops:
             if op.role == "op" or (op.role == "constant" and op.attrs and attrs is not None):
                 inputs = [ref and _output(facts[ref[0]], ref[1]) for ref in op.inputs]
-                question = (op.type, op.attrs and repr(op.attrs) or "", len(op.outputs), *inputs)
+                count = len(op.outputs)
+                question = (op.type, repr(op.attrs) if op.attrs else "", count, *inputs)
                 found = None if op.bodies else answers.get(question)
                 if found is None:
-                    call = Call(op.type, inputs, op.attrs, len(op.outputs), self.opset, measured)
-                    found = self._results(op, call, run, attrs, depth)
-                    found += [NOTHING] * (len(op.outputs) - len(found))
+                    node = OnnxNode(op.type, inputs, op.attrs, count, self.opset, measured)
+                    found = self._results(op, node, run, attrs, depth)
+                    found += [NOTHING] * (count - len(found))
                     if not op.bodies and all(map(_is_definite, found)):
                         answers[question] = found
             elif op.id in given and len(op.outputs) == 1:
@@ -91,24 +96,24 @@ class Walk:
         return run
 
     def alone(self, function: Function) -> Run:
-        """What holds whoever calls the function. Its own bodies are not entered."""
+        """Return what holds whoever calls the function. Its own bodies are not entered."""
         return self.run(function, {}, {}, _DEEPEST_BODY, surely=False)
 
     def _results(
-        self, op: Op, call: Call, run: Run, attrs: Mapping[str, Any] | None, depth: int
+        self, op: Op, node: OnnxNode, run: Run, attrs: Mapping[str, Any] | None, depth: int
     ) -> list[Fact]:
         dtypes: list[str | None] = []
         try:
             if attrs is not None:
-                call.attrs = _resolved(op.attrs, attrs)
+                node.attrs = _resolved(op.attrs, attrs)
             if op.bodies:
-                return self._through_bodies(op, call, run, attrs, depth)
+                return self._through_bodies(op, node, run, attrs, depth)
             rule = RULES.get(op.attrs.get("domain"), {}).get(op.type)
             if rule is None:
                 return []
-            dtypes = dtypes_of(call)
-            call.check_attrs()
-            found = rule(call)
+            dtypes = dtypes_of(node)
+            node.check_attrs()
+            found = rule(node)
             results = [found] if isinstance(found, Fact) else found
             results += [NOTHING] * (len(dtypes) - len(results))
             return [_checked(fact, dtype) for fact, dtype in zip(results, dtypes)]
@@ -119,12 +124,12 @@ class Walk:
         return [Fact(None, None, dtype) for dtype in dtypes]
 
     def _through_bodies(
-        self, op: Op, call: Call, run: Run, attrs: Mapping[str, Any] | None, depth: int
+        self, op: Op, node: OnnxNode, run: Run, attrs: Mapping[str, Any] | None, depth: int
     ) -> list[Fact]:
         runs: dict[str, Run] = {}
-        outer = call.inputs
+        outer = node.inputs
         captured = {slot for slot, name in enumerate(op.input_names) if name == "captured"}
-        call.inputs = [fact for slot, fact in enumerate(outer) if slot not in captured]
+        node.inputs = [fact for slot, fact in enumerate(outer) if slot not in captured]
 
         def body(purpose: str, arguments: list[Fact], *, surely: bool = False) -> list[Fact]:
             function = self.functions[op.bodies[purpose]]
@@ -135,9 +140,9 @@ class Walk:
             if any(inner.type == CAPTURED for inner in function.ops):
                 slots = captured_slots(op, self.ops[run.function.name], function.ops)
                 given.update({inner.id: outer[slot] or NOTHING for slot, inner in slots.items()})
-            passed = call.attrs if purpose == "calls" else attrs
+            passed = node.attrs if purpose == "calls" else attrs
             # Exporters declare a loop's shapes as they were in its first round.
-            trusts_file = purpose != "body" or not call.inputs[2 if op.type == "Loop" else 0 :]
+            trusts_file = purpose != "body" or not node.inputs[2 if op.type == "Loop" else 0 :]
             inner = runs[purpose] = self.run(
                 function, given, passed, depth + 1, surely, trusts_file
             )
@@ -145,9 +150,9 @@ class Walk:
             return [_output(inner.facts[ref[0]], ref[1]) if ref else NOTHING for ref in refs]
 
         if "calls" in op.bodies:
-            results = body("calls", [fact or NOTHING for fact in call.inputs], surely=True)
+            results = body("calls", [fact or NOTHING for fact in node.inputs], surely=True)
         elif op.type in control.RULES and "domain" not in op.attrs:
-            results = control.RULES[op.type](call, body)
+            results = control.RULES[op.type](node, body)
         else:
             results = []
         run.inner.extend(runs.values())  # only now, since a rule that gave up may have guessed
@@ -155,13 +160,13 @@ class Walk:
 
 
 def _cost(op: Op) -> int:
-    """Roughly the steps that its rule takes."""
+    """Estimate the steps that the op's rule takes."""
     attrs = sum(len(value) if isinstance(value, (list, str)) else 1 for value in op.attrs.values())
     return 1 + len(op.inputs) + len(op.outputs) + attrs
 
 
 def _is_definite(fact: Fact) -> bool:
-    """Whether another op may share it. Two unknown sizes must never pass for the same one."""
+    """Return whether ops may share the fact. Two unknown sizes must never pass for one."""
     if fact.shape is None or not all(map(is_known, fact.shape)):
         return False
     return not fact.items or all(is_known(x) for x in fact.items if isinstance(x, Formula))
@@ -172,8 +177,7 @@ def _output(facts: Sequence[Fact], index: int) -> Fact:
 
 
 def _ends(function: Function, role: str) -> list[Op]:
-    ends = [op for op in terminals(function.ops, role) if op.type != "Missing"]
-    return sorted(ends, key=lambda op: position(op) or 0)
+    return sorted(terminals(function.ops, role), key=lambda op: position(op) or 0)
 
 
 def _resolved(own: dict[str, Any], callers: Mapping[str, Any]) -> dict[str, Any]:
@@ -185,7 +189,7 @@ def _resolved(own: dict[str, Any], callers: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _checked(fact: Fact, dtype: str | None) -> Fact:
-    """A rule's result with its type, and without what no tensor can have."""
+    """Return a rule's result with its type, and without what no tensor can have."""
     shape, items = fact.shape, fact.items
     if shape is not None:
         if len(shape) > MOST_AXES:

@@ -1,0 +1,47 @@
+"""Find the learned tensors that belong to no one layer."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from ..model import Op, Program, Value
+from .graph import constant_ids, output, producers
+from .operators import Trait, family, has, is_glue, operator
+from .weights import looks_like_weight
+
+_MANY_LAYERS = 3
+_MOST_SHARED = 6  # tensors. Any more are the weights of layers that run several times
+
+
+def shared_tensors(program: Program) -> set[str]:
+    """Return the learned tensors that many layers take as data, such as DETR's object queries.
+
+    They are inputs in all but name. A bias, or the weight of a product, is a part of its layer.
+    """
+    shared: set[str] = set()
+    for function in program.functions:
+        constants = constant_ids(function.ops)
+        tensors: dict[str, str] = {}  # each such tensor, by its own id and those of its views
+        has_layers = any(family(op) == "linear" for op in function.ops)
+        layers: dict[str, set[Hashable]] = {}
+        for op in function.ops if has_layers else ():
+            sources = [tensors[producer] for producer in producers(op) if producer in tensors]
+            if op.role == "constant":
+                if _is_learned_table(output(op, 0)):
+                    tensors[op.id] = op.id
+            elif sources and family(op) == "arithmetic":
+                layers.setdefault(sources[0], set()).add(tuple(op.scope) or op.id)
+            elif sources and _is_view(op) and constants.issuperset(producers(op)[1:]):
+                tensors[op.id] = sources[0]
+        found = [tensor for tensor, users in layers.items() if len(users) >= _MANY_LAYERS]
+        shared.update(found if len(found) <= _MOST_SHARED else ())
+    return shared
+
+
+def _is_learned_table(value: Value) -> bool:
+    is_filled = isinstance(value.data, list) and len(set(value.data)) == 1
+    return looks_like_weight(value) and sum(n != 1 for n in value.shape or ()) > 1 and not is_filled
+
+
+def _is_view(op: Op) -> bool:
+    return is_glue(operator(op)) and not has(op, Trait.READS_ONLY_SHAPE)

@@ -1,0 +1,1 @@
+"""Reads MLIR text of any dialect, and logs of passes."""

@@ -1,0 +1,226 @@
+"""Takes one op apart, in the generic form or a custom one.
+
+A dialect may print its ops as it likes. What the usual conventions do not explain stays as text.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ....common.words import quoted
+from . import syntax, values
+from .syntax import Item, Nest, error, inside, spelled, starts, tokens_in
+
+TEXT = "syntax"  # the attribute with the rest of a custom form
+_UNTYPED_RESULTS = 100  # that an op may have beyond its text, so that memory follows the input
+_NAME = re.compile(r'"[^"]+"|[A-Za-z_]\w*\.[\w$.]+|module|func|call\w*|return|yield|unrealized\w+')
+_IMPLIED_DIALECT = {"module": "builtin.module", "call": "func.call", "func": "func.func"}
+_CONSTANT = re.compile(r".*\.([cC]onst(ant)?(\.\w+|_shape)?|literal|global)")
+_TYPE = re.compile(r"(tensor|memref|vector|complex|tuple)<.*|!.*|[su]?i\d+|[bt]?f\d\w*|index|none")
+_VALUE_ATTRIBUTES = ("value", "values", "initial_value")
+# In these dialects, a type that stands alone after the colon is the result's, but for `_RESULTS`.
+_STATES_RESULT = re.compile(
+    r"(\w+hlo|arith|math|tosa|tensor|memref|linalg|vector|affine|scf|sdy)\..*"
+)
+_RESULTS: dict[str, Callable[[str], str | None]] = {
+    r"arith\.cmp[if]|math\.is\w+": values.with_booleans,
+    r"(memref|affine)\.load|tensor\.extract|vector\.extractelement": values.element_of,
+    r"(memref|tensor)\.(dim|rank)|affine\.(apply|min|max)|linalg\.index": lambda _: "index",
+}
+
+
+class Argument(NamedTuple):
+    """A value that a region starts with."""
+
+    name: str
+    type: str | None
+    attrs: dict[str, Any]
+    items: list[Item]  # its declaration, with its location
+
+
+@dataclass
+class Form:
+    """One op, as it is written."""
+
+    line: int
+    name: str
+    results: list[str]  # as its users spell them, such as `%5#1`
+    items: list[Item]  # all that follows the name, but the regions
+    regions: list[Nest]
+    is_generic: bool
+    operands: list[str] = field(default_factory=list)
+    arguments: list[Argument] = field(default_factory=list)  # for its regions that have no label
+    types: list[str | None] = field(default_factory=list)  # of its results
+    attrs: dict[str, Any] = field(default_factory=dict)
+    literal: str | None = None  # a constant's
+    signature: str = ""  # what follows the colon, but for the types of its operands and results
+
+
+def outline(line: int, items: list[Item]) -> Form:
+    """Return an op with only its name, results and regions told from the rest."""
+    start, results = 2 * syntax.result_count(items), list[str]()
+    most = _UNTYPED_RESULTS + len(items) + sum(len(i.items) for i in items if isinstance(i, Nest))
+    for name, _, count in (str(item).partition(":") for item in items[:start:2]):
+        if len(count) > len(str(most)) or len(results) + int(count or 1) > most:
+            raise error(line, "an op has far more results than types")
+        results += [f"{name}#{at}" for at in range(int(count))] if count else [name]
+    head, *rest = items[start:] or [""]
+    if isinstance(head, Nest) or head.endswith(">"):  # as in `dialect.op<%x>`
+        name = head.opener[:-1] if isinstance(head, Nest) else head.partition("<")[0]
+        head, rest = name or spelled([head]), [head, *rest]
+    if not _NAME.fullmatch(head):
+        raise error(line, f"expected the name of an op, not {quoted(head)}")
+    name = head.strip('"')
+    form = Form(line, _IMPLIED_DIALECT.get(name, name), results, [], [], head != name)
+    for item in rest:
+        held = inside(item, "(") or [item]
+        if syntax.is_region(held[0]) or (held[0] is not item and inside(held[0], "{") == []):
+            form.regions += [region for region in held if isinstance(region, Nest)]
+        else:
+            form.items.append(item)
+    if form.is_generic and not (":" in form.items and "->" in form.items):
+        raise error(line, f"{quoted(name)} lacks its type, such as `: (i32) -> i32`")
+    return form
+
+
+def argument(items: list[Item]) -> Argument:
+    """Read such as `%x: i32 {attribute} loc(...)`. A function's result has no name."""
+    types, attrs = types_in(items), dictionaries(items)
+    return Argument(next(tokens_in(items), ""), types[0] if types else None, attrs, items)
+
+
+def types_in(items: list[Item]) -> list[str]:
+    """Return the types among these items, with those in parentheses."""
+    flat = [inner for item in items for inner in inside(item, "(") or [item]]
+    return [item for item in flat if isinstance(item, str) and _TYPE.fullmatch(item)]
+
+
+def dictionaries(items: list[Item]) -> dict[str, Any]:
+    """Return the attributes in all dictionaries among these items."""
+    found = (values.dictionary(_entries(item) or ()) for item in items)
+    return {name: value for entries in found for name, value in entries.items()}
+
+
+def _entries(item: Item) -> list[Item] | None:
+    """Return the contents of `{...}` or `<{...}>`, unless they are operands."""
+    entries = inside((inside(item, "<") or [item])[0], "{")
+    return None if entries and starts(entries[0], "%") else entries
+
+
+def complete(form: Form, visible: Mapping[str, str | None]) -> None:
+    """Fill in the rest of an outline, given the type of each value that the op may use."""
+    _find_values(form, form.items, visible)
+    form.types = _result_types(form)
+    if _CONSTANT.fullmatch(form.name) and not form.operands and not form.regions:
+        form.literal = _literal(form)
+    said = {*map(visible.get, form.operands), *form.types, *(a.type for a in form.arguments)}
+    colon = form.items.index(":") if ":" in form.items else len(form.items)
+    head = list(_take_attributes(form.items[:colon], form.attrs))
+    tail = [item for item in _take_attributes(form.items[colon:], form.attrs) if item != "->"]
+    if form.literal:
+        said |= {form.literal, *types_in(head)}
+        form.attrs = {name: v for name, v in form.attrs.items() if name not in _VALUE_ATTRIBUTES}
+    text, form.signature = (_remainder(part, said) for part in (head, tail))
+    if text:
+        form.attrs[TEXT] = text
+
+
+def _find_values(
+    form: Form, items: list[Item], visible: Mapping[str, str | None], is_bound: bool = False
+) -> None:
+    """Sort the values among these items into operands and the arguments of the op's regions."""
+    for at, item in enumerate(items):
+        if isinstance(item, Nest):
+            _find_values(form, item.items, visible, items[at + 1 : at + 2] in (["="], ["in"]))
+        elif item[0] == "%" and item in visible:
+            form.operands.append(item)
+        elif item[0] == "%":
+            declared = syntax.split(items[at : at + 5])[0]
+            _, sign, after, *_ = [*(i for i in declared if not starts(i, "loc(")), "", ""]
+            if form.is_generic or not form.regions or not (is_bound or sign in (":", "=")):
+                raise error(form.line, f"{quoted(item)} is not defined before this use")
+            # `%i = %start` has the type of its start, and any other counter is an index.
+            text = after if isinstance(after, str) else spelled([after])
+            type_ = text if sign == ":" else visible.get(text, "index")
+            form.arguments.append(Argument(item, type_, {}, declared))
+
+
+def _result_types(form: Form) -> list[str | None]:
+    items, count = form.items, len(form.results)
+    marks = {item: at for at, item in enumerate(items) if isinstance(item, str)}
+    colon = marks.get(":", len(items))
+    stated = types_in(items[colon:])
+    found: list[Any] = []
+    if "->" in marks and (marks["->"] > colon or ":" not in marks or not stated[count - 1 :]):
+        after = items[marks["->"] + 1 :]
+        found = types_in(after[:1] if after and inside(after[0], "(") else after)
+        if (
+            form.is_generic
+            and len(found) != count
+            and "->" not in spelled(items[marks["->"] + 1 :])
+        ):
+            raise error(form.line, f"the op names {count} results, but its type has {len(found)}")
+    elif rule := next((r for name, r in _RESULTS.items() if re.fullmatch(name, form.name)), None):
+        found = [rule(stated[0] if stated else "")]
+    elif target := [at for word in ("to", "into") if (at := marks.get(word, 0)) > colon]:
+        found = types_in(items[target[0] :])
+    elif "outs" in marks:
+        found = types_in(items[marks["outs"] + 1 :][:1])
+    elif "->" in marks:
+        found = types_in(items[marks["->"] : colon])
+    elif _STATES_RESULT.fullmatch(form.name) or not form.operands:
+        found = stated[:count] if "from" in marks else stated[-count:]
+        found = found or ["i1"] * ("true" in marks or "false" in marks)
+    return found if len(found) == count else [None] * count
+
+
+def _literal(form: Form) -> str | None:
+    """Return a constant's elements, or the number or string that it is."""
+    tokens = list(tokens_in(form.items))
+    literal = next((token for token in tokens if token.startswith(values.TENSOR_LITERALS)), None)
+    if literal and not form.results:  # a global, which ops refer to by its symbol
+        form.types = [next(filter(_TYPE.fullmatch, tokens), None)]
+    elif not literal and form.results and tokens:
+        stated = dictionaries(form.items).get("value")
+        first = (inside(form.items[0], "(") or form.items)[0]
+        if isinstance(stated, (int, str)):
+            literal = str(stated).lower() if isinstance(stated, bool) else str(stated)
+            literal = literal.removesuffix(f" : {form.types[0]}")
+        elif isinstance(first, str) and first != ":":
+            literal = first
+    return literal if len(form.types) == 1 else None
+
+
+def _take_attributes(items: list[Item], attrs: dict[str, Any]) -> Iterator[Item]:
+    """Move dictionaries and each `name = value` to `attrs`, and yield the other items."""
+    at = 0
+    while at < len(items):
+        item, size = items[at], 1
+        found = None if (entries := _entries(item)) is None else values.dictionary(entries)
+        if items[at + 1 : at + 2] == ["="] and isinstance(item, str) and item.isidentifier():
+            size = 3
+            while items[at + size : at + size + 1] in (["x"], ["->"]):  # as in `[0] x [1]`
+                size += 2
+            found = {item: values.attribute(items[at + 2 : at + size])}
+        if found is None or any(name in attrs for name in found):
+            yield from items[at : at + size]
+        else:
+            attrs.update(found)
+        at += size
+
+
+def _remainder(items: list[Item], said: Collection[str | None]) -> str:
+    """Spell the items without those that are known, or return "" if only punctuation is left."""
+    text = re.sub(r" ?:(?=[,)])", "", spelled(_without(items, said)))
+    return syntax.bounded(text) if text.strip("%(),:= ") else ""
+
+
+def _without(items: list[Item], said: Collection[str | None]) -> list[Item]:
+    return [
+        item._replace(items=_without(item.items, said)) if isinstance(item, Nest) else item
+        for item in items
+        if isinstance(item, Nest) or item not in said
+    ]

@@ -1,0 +1,181 @@
+"""Make stand-ins for a graph's nodes from pieces of Python. They are parsed, and never run."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import operator
+import re
+from typing import Any
+
+from .....common.words import quoted
+from ....ir.graph import UniqueNames
+from ....model import GraphError
+from .. import stand_ins
+from ..stand_ins import FakeNode, FakeTensor, word
+from .schemas import ARGUMENTS
+
+_NAMED = {"inf": float("inf"), "nan": float("nan"), "Ellipsis": Ellipsis}
+_DTYPE = re.compile(r"torch\.((b?float|q?u?int|complex|bits)\d\w*|bool)")
+_SYMBOL = re.compile(r"(s|u|zf|zuf)\d+")
+_OBJECT = re.compile(r"(?<=[ (\[])<\w[^<>'\"]*(?:(?:<\w+>|'[^']*')[^<>'\"]*)*>")  # a `repr`
+_TENSOR = re.compile(r"(?:\w+\()?(\w+)\[([^][]*)\](?:\[([^][]*)\])?([\w:]*)")
+_IS_BOOL = re.compile(r"(True|False)$|(Eq|Ne)\(|[^(]*[<>]|\(.*\) [&|] ")
+_IS_FLOAT = re.compile(r"(?!\w*ToInt\().*(Float|TrueDiv|\bzu?f\d|\d\.\d)")
+_MOST_LINKS = 10_000  # operators and brackets in a statement; far more overflow Python's own stack
+
+
+class Nodes:
+    """The nodes of one graph so far, by name."""
+
+    def __init__(self) -> None:
+        self.in_order: list[FakeNode] = []
+        self.by_name: dict[str, FakeNode] = {}
+
+    def add(self, node: FakeNode) -> FakeNode:
+        if node.name in self.by_name:
+            raise GraphError(f"{quoted(node.name)} is defined twice")
+        self.by_name[node.name] = node
+        self.in_order.append(node)
+        if isinstance(node.target, stand_ins.OpOverload):
+            node.meta["argument_names"] = ARGUMENTS.get(node.target.text, ())
+        return node
+
+    def rename(self, node: FakeNode, name: str) -> None:
+        self.by_name.pop(node.name, None)
+        node.name, self.by_name[name] = name, node
+
+    def add_output(self, result: Any) -> None:
+        name = "output_1" if "output" in self.by_name else "output"
+        self.add(FakeNode(UniqueNames(self.by_name).claim(name), "output", "output", (result,)))
+
+    def named(self, name: str) -> FakeNode:
+        if name not in self.by_name:
+            raise GraphError(f"{quoted(name)} is used, but no line above defines it")
+        return self.by_name[name]
+
+    def value(self, tree: ast.expr | None) -> Any:
+        """Return the argument that an expression spells. What is not known stays as text."""
+        if isinstance(tree, ast.Name):
+            if tree.id not in self.by_name and (tree.id in _NAMED or _SYMBOL.fullmatch(tree.id)):
+                return _NAMED.get(tree.id, tree.id)
+            return self.named(tree.id)
+        if tree is None or isinstance(tree, ast.Constant):
+            return tree and tree.value
+        if isinstance(tree, ast.List):
+            return [self.value(item) for item in tree.elts]
+        if isinstance(tree, ast.Tuple):
+            return tuple([self.value(item) for item in tree.elts])
+        if isinstance(tree, ast.Dict):
+            return {str(self.value(k)): self.value(v) for k, v in zip(tree.keys, tree.values)}
+        if isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub):
+            number = self.value(tree.operand)
+            if isinstance(number, (int, float, complex)):
+                return -number
+        if isinstance(tree, ast.BinOp):
+            with contextlib.suppress(ValueError):
+                return complex(ast.unparse(tree).replace(" ", ""))  # as in `(1+2j)`
+        return self._object(tree)
+
+    def _object(self, tree: ast.expr) -> Any:
+        if isinstance(tree, ast.Call):
+            maker = dotted(tree.func)
+            parts = [*tree.args, *(keyword.value for keyword in tree.keywords)]
+            if maker == "slice" and len(parts) == 3:
+                return slice(*map(self.value, parts))
+            if maker in ("device", "torch.device"):
+                return word("device", ":".join(str(self.value(part)) for part in parts))
+            if maker == "torch.Size" and parts:
+                return self.value(parts[0])
+            if any(isinstance(n, ast.Name) and n.id in self.by_name for n in ast.walk(tree)):
+                return tuple(map(self.value, parts))  # a named tuple
+        elif any(isinstance(n, ast.Name) and n.id in self.by_name for n in ast.walk(tree)):
+            raise GraphError("an argument computes with a value, which torch never prints")
+        return torch_word(dotted(tree) or ast.unparse(tree))
+
+
+def torch_word(text: str) -> Any:
+    """Return a dtype, or any other name as the live reader spells it."""
+    if _DTYPE.fullmatch(text):
+        return word("dtype", text)
+    return text.removeprefix("torch.ops.").removeprefix("torch.")
+
+
+def parsed(code: str) -> list[ast.stmt]:
+    if len(code) > _MOST_LINKS and sum(map(code.count, ".([+-*/@%&|^<>~")) > _MOST_LINKS:
+        raise GraphError(f"it has more than the limit of {_MOST_LINKS:,} operators and brackets")
+    try:
+        return ast.parse(code).body
+    except (SyntaxError, ValueError, MemoryError):
+        if (with_text := _OBJECT.sub(lambda found: repr(found[0].strip("<>")), code)) != code:
+            return parsed(with_text)
+        raise unreadable(code) from None
+
+
+def expression(code: str) -> ast.expr:
+    statements = parsed(code)
+    if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
+        raise unreadable(code)
+    return statements[0].value
+
+
+def unreadable(code: str) -> GraphError:
+    return GraphError(f"this is cut short, or is no line of an FX graph: {quoted(code)}")
+
+
+def dotted(tree: ast.expr) -> str:
+    """Return the path that `a.b` or `getattr(a, "0")` spells, or "" for anything else."""
+    steps = []
+    while not isinstance(tree, ast.Name):
+        if isinstance(tree, ast.Attribute):
+            step, tree = tree.attr, tree.value
+        elif (
+            isinstance(tree, ast.Call)
+            and getattr(tree.func, "id", "") == "getattr"
+            and len(tree.args) == 2
+            and isinstance(tree.args[1], ast.Constant)
+        ):
+            step, tree = str(tree.args[1].value), tree.args[0]
+        else:
+            return ""
+        steps.append(step)
+    return ".".join([tree.id, *reversed(steps)])
+
+
+def callee(path: str) -> Any:
+    """Return a stand-in for the function at this path."""
+    module, _, name = path.rpartition(".")
+    if module in ("operator", "_operator"):
+        is_indexing = name in ("getitem", "setitem")  # which the live reader knows by identity
+        return getattr(operator, name) if is_indexing else stand_ins.Callee(f"_operator.{name}")
+    if path.startswith("torch.ops.") and module != "torch.ops.higher_order":
+        return stand_ins.OpOverload(path.removeprefix("torch.ops."))
+    return stand_ins.Callee(path if module else f"builtins.{name}")
+
+
+@functools.lru_cache(maxsize=4096)
+def example(annotation: str) -> Any:
+    """Return a stand-in for the result that `f32[2, s0][s0, 1]cpu` or `Sym(s0)` describes."""
+    if annotation.startswith("Sym(") and annotation.endswith(")"):
+        text = annotation[4:-1]
+        kind = "SymBool" if _IS_BOOL.match(text) else "SymFloat" if _IS_FLOAT.match(text) else ""
+        return word(kind or "SymInt", text)
+    found = _TENSOR.match(annotation)
+    if found is None:
+        return None
+    dtype, shape, strides, device = found.groups("")
+    dtype = "bool" if dtype == "b8" else re.sub(r"(?<=^f[48])(?=e)", "_", dtype)
+    return FakeTensor(items(shape), dtype, False, device, "torch.strided", items(strides))
+
+
+def items(text: str) -> list[str]:
+    """Split at each comma and space that is outside all brackets."""
+    found: list[list[str]] = []
+    depth = 0
+    for part in text.split(", ") if text else ():
+        if depth <= 0:
+            found.append([])
+        found[-1].append(part)
+        depth += sum(map(part.count, "([{")) - sum(map(part.count, ")]}"))
+    return [", ".join(parts) for parts in found]

@@ -1,0 +1,140 @@
+"""Put ops in the user's groups, such as a compiler's kernels, in place of their modules."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...common import files
+from ...common.words import counted, first_of, joined, quoted
+from ...dot.errors import warn
+from ..ir.graph import all_ops, producers
+from ..ir.scopes import GROUP
+from ..model import Function, GraphError, Op, Program
+
+_ALSO_IN = "also in"  # a note: the other groups that list the op, as kernels that recompute it do
+Key = tuple[str, str]  # the name of a function, and an op's id
+_KERNELS, _ORIGINS = "cppCodeToPost", "postToPre"  # Inductor's keys, on any device
+_MOST_NAMED = 5  # in a message
+
+
+def grouped(program: Program, source: object) -> Program:
+    """Make each op's scope the first group that lists it. `source` is a mapping or a JSON file."""
+    if isinstance(source, (str, os.PathLike)):
+        with files.opened(os.fsdecode(source)) as content:
+            if not content.is_json():
+                raise GraphError('groups must be JSON, such as {"group": ["op", ...]}')
+            return _grouped(program, content.json())
+    return _grouped(program, source)
+
+
+def also_in(op: Op) -> list[str]:
+    """Return the groups that list the op, besides the one that it is drawn in."""
+    others = op.notes.get(_ALSO_IN)
+    return [str(group) for group in others] if isinstance(others, list) else []
+
+
+def _grouped(program: Program, document: object) -> Program:
+    keys = _keys_by_name(program)
+    homes: dict[Key, dict[str, None]] = {}
+    unmatched: dict[str, None] = {}
+    groups = _groups_in(document, keys)
+    # A group of one op has first claim to it, as it would otherwise not be drawn.
+    for group in sorted(groups, key=lambda group: len(set(groups[group])) > 1):
+        for name in groups[group]:
+            if name in keys:
+                homes.setdefault(keys[name], {})[group] = None
+            else:
+                unmatched[name] = None
+    if not homes:
+        raise GraphError(joined(": ", ["the groups name no op of this graph", _some(unmatched)]))
+    if unmatched:
+        advice = "; Inductor's names are those in fx_graph_transformed.py" * _is_inductors(document)
+        warn(f"groups: no op matches {counted(len(unmatched), 'name')}: {_some(unmatched)}{advice}")
+    if _is_inductors(document):
+        _fill_gaps(program.functions[0], homes)
+    result = replace(program, functions=[_placed(f, homes) for f in program.functions])
+    drawn = {op.scope[0] for op in all_ops(result) if op.scope}
+    if empty := [group for group in groups if group not in drawn]:
+        warn(f"groups: {len(empty):,} with no op of their own are not drawn: {_some(empty)}")
+    return result
+
+
+def _some(names: Iterable[str]) -> str:
+    return ", ".join(first_of([quoted(name) for name in names], _MOST_NAMED))
+
+
+def _keys_by_name(program: Program) -> dict[str, Key]:
+    """Return the op that each name means: ids before names, and the entry's before others."""
+    keys: dict[str, Key] = {}
+    for function in program.functions:
+        for op in function.ops:
+            keys.setdefault(op.id, (function.name, op.id))
+            keys.setdefault(f"{function.name}/{op.id}", (function.name, op.id))
+        for op in function.ops:
+            keys.setdefault(op.name or op.id, (function.name, op.id))
+    return keys
+
+
+def _is_inductors(document: Any) -> bool:
+    return isinstance(document.get(_KERNELS), Mapping)
+
+
+def _groups_in(document: object, known: Mapping[str, Key]) -> dict[str, list[str]]:
+    if not isinstance(document, Mapping):
+        raise GraphError(f"groups must map each name to a list of ops, not {quoted(document)}")
+    if not _is_inductors(document):
+        return _lists(document)
+    kernels, origins = _lists(document[_KERNELS]), _lists(document.get(_ORIGINS, {}))
+    # The graph may also be the one that Dynamo traced, from which Inductor's was made.
+    traced = {
+        kernel: [origin for name in names for origin in origins.get(name, ())]
+        for kernel, names in kernels.items()
+    }
+
+    def share_known(groups: dict[str, list[str]]) -> float:
+        names = {name for names in groups.values() for name in names}
+        return len(names & known.keys()) / max(1, len(names))
+
+    return max(kernels, traced, key=share_known)
+
+
+def _lists(table: Any) -> dict[str, list[str]]:
+    lists = {}
+    for group, names in table.items() if isinstance(table, Mapping) else ():
+        is_list = isinstance(names, (list, tuple, set, frozenset))
+        if not is_list or not all(isinstance(name, (str, int)) for name in names):
+            wanted = "a list of the ids or names of ops"
+            raise GraphError(f"the group {quoted(group)} must be {wanted}, not {quoted(names)}")
+        if group == "":
+            raise GraphError("a group's name is empty")
+        lists[str(group)] = [str(name) for name in names]
+    return lists
+
+
+def _fill_gaps(entry: Function, homes: dict[Key, dict[str, None]]) -> None:
+    """Add to a kernel the views and `getitem`s between its ops, which Inductor does not list."""
+    kernels = {op_id: next(iter(some)) for (f, op_id), some in homes.items() if f == entry.name}
+    above = dict(kernels)
+    for op in entry.ops:
+        if op.id not in above and len(sources := producers(op)) == 1 and sources[0] in above:
+            above[op.id] = above[sources[0]]
+    for op in reversed(entry.ops):
+        for source in producers(op):
+            if source not in kernels and op.id in kernels and above.get(source) == kernels[op.id]:
+                kernels[source] = kernels[op.id]
+                homes[entry.name, source] = {kernels[op.id]: None}
+
+
+def _placed(function: Function, homes: Mapping[Key, Iterable[str]]) -> Function:
+    ops = []
+    for op in function.ops:
+        groups = list(homes.get((function.name, op.id), ())) if op.role == "op" else []
+        notes = {name: note for name, note in op.notes.items() if name != _ALSO_IN}
+        notes[GROUP] = groups[0] if groups else "none"
+        if groups[1:]:
+            notes[_ALSO_IN] = groups[1:]
+        ops.append(replace(op, scope=tuple(groups[:1]), scope_types=(), notes=notes))
+    return replace(function, ops=ops)

@@ -1,0 +1,98 @@
+"""`draw` and `text`: a source and options in, a result out. Each step is imported on use."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from ..common.lazy import lazy
+from ..common.words import quoted
+from ..dot import Graph, GraphError
+from ..dot.errors import warn
+from . import sources
+from .options import PlainOptions
+
+if TYPE_CHECKING:
+    from ..picture.scene import Rendering
+    from .model import PlainGraph
+
+# Each takes a graph, `fold`, and how to run Graphviz.
+FORMATS = {
+    "summary": lazy(__name__, "terminal.as_summary"),
+    "tree": lazy(__name__, "terminal.as_tree"),
+    "mermaid": lazy(__name__, "overview.as_mermaid"),
+    "html": lazy(__name__, "page.as_html"),
+}
+
+
+def draw(source: object, **options: Any) -> Graph:
+    """Draw a path, a parsed JSON document, a mapping to neighbours, or a networkx graph.
+
+    The options are the command line's flags. Every node is drawn, unless `fold="auto"` asks for an
+    overview. The source is never changed, and what cannot be read raises `GraphError`.
+    """
+    checked = PlainOptions(**options)
+    return picture(selected(sources.load(source, checked), checked), checked)
+
+
+def text(source: object, format: str = "summary", **options: Any) -> str:
+    """Describe anything that `draw` takes, with the same options.
+
+    "summary" has the counts, roots, most depended-on nodes and cycles, and "tree" goes down from
+    the roots. "mermaid" is a flowchart, and "html" a page to explore, which needs Graphviz.
+    """
+    from ..picture.scene import Rendering
+
+    if not isinstance(format, str) or format not in FORMATS:
+        raise GraphError(f"format must be one of {', '.join(FORMATS)}, not {quoted(format)}")
+    checked = PlainOptions(**options)
+    name = os.path.basename(source) if isinstance(source, (str, os.PathLike)) else ""
+    graph = selected(sources.load(source, checked), checked)
+    return written(graph, format, checked, Rendering(title=name))
+
+
+def written(graph: PlainGraph, format: str, options: PlainOptions, rendering: Rendering) -> str:
+    return str(FORMATS[format](graph, options.fold, rendering))
+
+
+def selected(graph: PlainGraph, options: PlainOptions) -> PlainGraph:
+    """Apply the options that choose and colour nodes and edges."""
+    if options.hide or options.cycles or options.reduce or options.scope or options.focus:
+        from . import neighbourhood, views
+
+        if options.hide:
+            graph = views.hidden(graph, options.hide)
+        if options.cycles:
+            graph = views.only_cycles(graph)
+        if options.scope:
+            graph = views.scoped(graph, options.scope)
+        if options.focus:
+            graph = neighbourhood.cut(graph, options.focus, options.depth or 0, options.down)
+        if options.reduce:
+            graph = views.reduced(graph)
+    if not options.focus and (options.depth, options.down) != (None, None):
+        warn(f"{'--down' if options.depth is None else '--depth'} does nothing without --focus")
+    if options.color_by:
+        from .colors import colored
+
+        graph = colored(graph, options.color_by)
+    return graph
+
+
+def picture(graph: PlainGraph, options: PlainOptions, has_places: bool = True) -> Graph:
+    """Return the picture. `has_places` pins the nodes that have an `x` and a `y`."""
+    if options.fold not in (None, "none"):
+        from .overview import as_graph
+
+        return as_graph(graph, options.fold)
+    from . import convert
+
+    if graph.dot:
+        from . import dot_graph
+
+        made = dot_graph.to_graph(graph, graph.dot)
+    else:
+        made = convert.to_graph(convert.pinned(graph) if has_places else graph)
+    if graph.caption or graph.legend:
+        made.attrs(label=convert.caption_of(graph))
+    return made

@@ -1,0 +1,273 @@
+"""Read DOT. Defaults are resolved, so each node, edge and cluster has all of its attributes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from ..dot import GraphError, Html, Raw
+from ..dot.errors import warn
+from ..dot.escape import clean, stored_text
+from ..dot.ranks import RANK_KINDS
+from .dot_tokens import Token, tokens_of
+from .labels import text_of
+from .model import MAX_DEPTH, NO_DATA, Data, DotFile, Edge, PlainGraph, shown, without
+
+MAX_PRODUCT = 1_000_000  # edges from `{a b} -> {c d}`, which grow with the square of the text
+_MAX_ATTRIBUTES = 200  # of one element, as a default is copied to all of them
+_IDS = ("word", "quoted", "html")
+_End = list[tuple[str, str]]  # one end of an edge statement: nodes, each with its port or ""
+
+
+@dataclass(eq=False)
+class Subgraph:
+    """A scope of the file. That of a cluster is also its key among the nodes."""
+
+    name: str
+    parent: Subgraph | None
+    settings: dict[str, Data]  # its own, for "graph", "node" and "edge"
+    inherited: Data = field(default_factory=dict)  # the graph attributes when it was first opened
+    members: dict[str, None] = field(default_factory=dict)  # with those of inner subgraphs
+    inner: dict[str, Subgraph] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_cluster(self) -> bool:
+        is_marked = text_of(self.settings["graph"].get("cluster")).lower() in ("true", "yes")
+        return self.parent is not None and (self.name.lower().startswith("cluster") or is_marked)
+
+    def lineage(self) -> list[Subgraph]:
+        """Return this scope and those round it, the innermost first."""
+        found = [self]
+        while found[-1].parent:
+            found.append(found[-1].parent)
+        return found
+
+
+@dataclass
+class _Open:
+    """A scope between its braces."""
+
+    subgraph: Subgraph
+    settings: dict[str, Data]  # those in force, its own or not
+    ends: list[_End] = field(default_factory=list)  # of the statement that is being read
+
+
+def read(source: str) -> PlainGraph:
+    return _Parser(source).graph()
+
+
+class _Parser:
+    def __init__(self, source: str) -> None:
+        self.tokens = tokens_of(source)
+        self.next = next(self.tokens)
+        self.plain = PlainGraph()
+        self.open: list[_Open] = []
+        self.subgraphs: list[Subgraph] = []
+        self.is_strict = False
+        self.merged: dict[Hashable, int] = {}  # the edges that a later statement can name again
+        self.products = 0
+
+    def take(self, *kinds: str) -> Token | None:
+        if self.next.kind not in kinds:
+            return None
+        taken, self.next = self.next, next(self.tokens)
+        return taken
+
+    def expect(self, wanted: str, *kinds: str) -> Token:
+        if taken := self.take(*kinds):
+            return taken
+        found = shown(self.next.text) if self.next.kind != "end" else "the end of the file"
+        self.fail(f"expected {wanted}, not {found}")
+
+    def fail(self, cause: str) -> NoReturn:
+        raise GraphError(f"line {self.next.line}: {cause}")
+
+    def identifier(self, wanted: str = "a name") -> Token:
+        first = self.expect(wanted, *_IDS)
+        if first.kind == "word" or self.next.kind != "+":
+            return first
+        parts = [first.text]
+        while self.take("+"):
+            parts.append(self.expect("a quoted string after +", "quoted", "html").text)
+        return Token("quoted", "".join(parts), first.line)
+
+    def name(self, wanted: str = "a name") -> str:
+        return _name_of(self.identifier(wanted))
+
+    def value(self) -> Raw | Html:
+        token = self.identifier("a value")
+        try:
+            return (Html if token.kind == "html" else Raw)(clean(token.text))
+        except GraphError as error:
+            self.fail(str(error))
+
+    def attributes(self) -> dict[str, Raw | Html]:
+        found = {}
+        while self.take("["):
+            while not self.take("]"):
+                name = self.name("an attribute or ]")
+                self.expect("= after an attribute's name", "=")
+                found[name] = self.value()
+                self.take(",", ";")
+        return found
+
+    def graph(self) -> PlainGraph:
+        self.is_strict = bool(self.take("strict"))
+        self.plain.directed = self.expect("graph or digraph", "graph", "digraph").kind == "digraph"
+        name = self.name() if self.next.kind in _IDS else None
+        self.enter("")
+        while self.open:
+            self.statement()
+        self.take(";")
+        if self.take("strict", "graph", "digraph"):
+            warn("left out the graphs after the first")
+        else:
+            self.expect("nothing after the last }", "end")
+        data = self.subgraphs[0].settings["graph"]
+        is_recoded = text_of(data.get("charset")).lower() not in ("utf-8", "utf8")
+        self.plain.data = without(data, "charset") if is_recoded else data
+        self.add_clusters()
+        self.plain.dot = DotFile(name, self.is_strict, self.ranks())
+        return self.plain
+
+    def enter(self, name: str) -> None:
+        """Open a scope. A name that the same scope has had before opens that subgraph again."""
+        if len(self.open) > MAX_DEPTH:
+            self.fail(f"subgraphs are nested deeper than the limit of {MAX_DEPTH}")
+        self.expect("{", "{")
+        blank = dict.fromkeys(("graph", "node", "edge"), NO_DATA)
+        parent, outer = (
+            (self.open[-1].subgraph, self.open[-1].settings) if self.open else (None, blank)
+        )
+        subgraph = parent.inner.get(name) if parent and name else None
+        if subgraph is None:
+            subgraph = Subgraph(name, parent, dict(blank), outer["graph"])
+            self.subgraphs.append(subgraph)
+            if parent:
+                parent.inner[name] = subgraph
+        settings: dict[str, Data] = {
+            kind: {**outer[kind], **own} for kind, own in subgraph.settings.items()
+        }
+        self.open.append(_Open(subgraph, settings))
+
+    def statement(self) -> None:
+        """Read to the end of a statement, or to where a subgraph in it opens."""
+        scope = self.open[-1]
+        if scope.ends:  # after an arrow
+            pass
+        elif self.take(";"):
+            return
+        elif self.take("}"):
+            self.open.pop()
+            if self.open:
+                is_end = self.open[-1].ends or self.next.kind in ("->", "--")
+                self.after([(key, "") for key in scope.subgraph.members] if is_end else [])
+            return
+        elif keyword := self.take("graph", "node", "edge"):
+            if self.next.kind != "[":
+                self.expect(f"[ after {keyword.text}")
+            return self.set(keyword.kind, self.attributes())
+        if self.take("subgraph") or self.next.kind == "{":
+            return self.enter(self.name() if self.next.kind in _IDS else "")
+        name = self.name("a node or a subgraph" if scope.ends else "a statement or }")
+        if not scope.ends and self.take("="):
+            return self.set("graph", {name: self.value()})
+        end = [self.node(name)]
+        while self.take(","):
+            end.append(self.node(self.name()))
+        self.after(end)
+
+    def set(self, kind: str, attrs: Data) -> None:
+        scope = self.open[-1]
+        for settings in (scope.settings, scope.subgraph.settings):
+            settings[kind] = self.updated(settings[kind], attrs)
+
+    def updated(self, old: Data, new: Data) -> Data:
+        if len(old) + len(new.keys() - old.keys()) > _MAX_ATTRIBUTES:
+            self.fail(f"an element has more attributes than the limit of {_MAX_ATTRIBUTES}")
+        return {**old, **new}
+
+    def node(self, key: str) -> tuple[str, str]:
+        """Mention a node, and read its port."""
+        self.plain.nodes.setdefault(key, self.open[-1].settings["node"])
+        for scope in self.open[1:]:
+            scope.subgraph.members[key] = None
+        port: list[str] = []
+        while len(port) < 2 and self.take(":"):
+            port.append(self.name("a port"))
+        return key, ":".join(port)
+
+    def after(self, end: _End) -> None:
+        """Go on from one end of a statement, to its next arrow or through its attributes."""
+        scope, arrow, line = self.open[-1], "->" if self.plain.directed else "--", self.next.line
+        scope.ends.append(end)
+        if self.next.kind in ("->", "--"):
+            self.expect(f"{arrow} in this kind of graph", arrow)
+            return
+        ends, scope.ends, attrs = scope.ends, [], self.attributes()
+        if len(ends) == 1 and attrs:
+            for key, _ in end:
+                self.plain.nodes[key] = self.updated(self.plain.nodes[key], attrs)
+        for tails, heads in zip(ends, ends[1:]):
+            self.products += max(len(tails) * len(heads) - 1, 0)
+            if self.products > MAX_PRODUCT:
+                self.fail(f"subgraphs as ends make more edges than the limit of {MAX_PRODUCT:,}")
+            for tail, head in itertools.product(tails, heads):
+                self.edge(tail, head, attrs, line)
+
+    def edge(self, start: tuple[str, str], end: tuple[str, str], attrs: Data, line: int) -> None:
+        edges, (tail, head) = self.plain.edges, (start[0], end[0])
+        at = len(edges)
+        if self.is_strict or "key" in attrs:
+            pair = (tail, head) if self.plain.directed else frozenset((tail, head))
+            at = self.merged.setdefault((pair, self.is_strict or attrs["key"].text), at)
+        if at == len(edges):
+            edges.append(Edge(tail, head, self.open[-1].settings["edge"], line))
+        sides = ("tailport", "headport") if edges[at].tail == tail else ("headport", "tailport")
+        ports = {
+            side: Raw(stored_text(port)) for side, (_, port) in zip(sides, (start, end)) if port
+        }
+        if ports or attrs:
+            edges[at] = edges[at]._replace(
+                data=self.updated(edges[at].data, {**ports, **without(attrs, "key")})
+            )
+
+    def add_clusters(self) -> None:
+        """Put each node in the first cluster that has it, as Graphviz does."""
+        parents: dict[Hashable, Hashable] = {}
+        for subgraph in self.subgraphs:
+            if not subgraph.is_cluster:
+                continue
+            outer = _cluster_round(subgraph)
+            for key in subgraph.members:
+                if parents.get(key) is outer:
+                    parents[key] = subgraph
+                    if subgraph not in self.plain.nodes:
+                        self.plain.nodes[subgraph] = {
+                            **without(subgraph.inherited, "charset"),
+                            **subgraph.settings["graph"],
+                        }
+                        parents.update({subgraph: outer} if outer else {})
+        self.plain.nest(parents)
+
+    def ranks(self) -> list[tuple[str, Hashable, list[str]]]:
+        kinds = ((each, text_of(each.settings["graph"].get("rank"))) for each in self.subgraphs[1:])
+        return [
+            (kind, _cluster_round(subgraph), list(subgraph.members))
+            for subgraph, kind in kinds
+            if kind in RANK_KINDS and not subgraph.is_cluster
+        ]
+
+
+def _cluster_round(subgraph: Subgraph) -> Subgraph | None:
+    return next((outer for outer in subgraph.lineage()[1:] if outer.is_cluster), None)
+
+
+def _name_of(token: Token) -> str:
+    """A name keeps its backslashes, apart from those before a quote."""
+    return token.text.replace('\\"', '"') if token.kind == "quoted" else token.text

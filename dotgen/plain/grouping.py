@@ -1,0 +1,133 @@
+"""Choose the way to group some nodes that explains them best."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+
+from ..common.words import counted
+from . import order
+from .communities import communities
+from .network import Network
+from .order import Links
+from .owners import by_owner
+from .parts import GraphPart, Split, by_path
+
+_MOST_IN_ONE = 0.8  # of the nodes. A split that leaves more in one box says too little
+# Shares of the edges that run against the layering: below one a graph has clear layers, and above
+# the other it has none.
+_FEW_AGAINST, _MANY_AGAINST = 0.05, 0.15
+_LONG = 40  # steps of a path, past which a narrow graph is a history
+_MOST_ALONE = 3  # nodes without edges that have a box each
+_MOST_STRETCHES = 16
+
+
+class Grouper:
+    """Splits the same nodes for one budget after another, and does the slow work only once."""
+
+    def __init__(self, network: Network, members: list[int]) -> None:
+        self.network, self.members = network, members
+        self.links = order.within(network.links, members)
+        self.users = order.reverse(self.links)
+
+    @functools.cached_property
+    def layered(self) -> list[int]:
+        return order.layering(self.links)
+
+    @functools.cached_property
+    def communities(self) -> list[list[int]]:
+        return communities({node: {**self.users[node], **self.links[node]} for node in self.links})
+
+    def degree(self, node: int) -> int:
+        return len(self.links[node]) + len(self.users[node])
+
+    def split(self, most: int) -> Split:
+        """Return about `most` parts or fewer, and at least two."""
+        ways = (
+            by_path(self.network, *each, self.members, most) for each in self.network.hierarchies()
+        )
+        parts, rule = (
+            next(filter(None, ways), None)
+            or self.by_direction(most)
+            or self.by_community(most)
+            or _stretches(self.network, self.links, most)
+        )
+        singles = (part.members[0] for part in parts if len(part.members) == 1)
+        alone = [node for node in singles if not self.degree(node)]
+        if not _MOST_ALONE < len(alone) < len(self.members):
+            return Split(parts, rule)
+        joined = [part for part in parts if part.members[0] not in alone]
+        return Split([*joined, GraphPart(alone, "unconnected", is_rest=True)], rule)
+
+    def by_direction(self, most: int) -> Split | None:
+        """Return the stretches of a history, or else boxes by dominance, if that says enough."""
+        links, names, count = self.links, self.network.names, len(self.links)
+        if not self.network.graph.directed or not any(links.values()):
+            return None
+        heights: dict[int, int] = {}
+        against = 0
+        for node in reversed(self.layered):
+            against += sum(head not in heights for head in links[node])
+            heights[node] = 1 + max((heights.get(head, 0) for head in links[node]), default=0)
+        longest, share_against = max(heights.values()), against / sum(map(len, links.values()))
+        if share_against > _MANY_AGAINST:
+            return None
+        is_layered = share_against <= _FEW_AGAINST
+        if is_layered and longest >= min(_LONG, count / 2) and longest**2 > 4 * count:
+            return _stretches(self.network, links, most)
+        parts = by_owner(names, links, self.layered, most, "other root")
+        rule = "A double box is a node with all that is reached only through it"
+        if 2 * _largest(parts) > count:  # as when each child points to its parent
+            turned = by_owner(names, self.users, self.layered[::-1], most, "other end")
+            if 2 * _largest(turned) < _largest(parts):
+                parts, rule = turned, "A double box is a node with all that leads only to it"
+        most_in_one = (_MOST_IN_ONE if is_layered else _MOST_IN_ONE / 2) * count
+        return Split(parts, rule) if _largest(parts) <= most_in_one else None
+
+    def by_community(self, most: int) -> Split | None:
+        named = [group for group in self.communities[: most - 1] if len(group) > 1]
+        rest = sorted(node for group in self.communities[len(named) :] for node in group)
+        if 2 * len(rest) > len(self.links) or len(named[0]) > _MOST_IN_ONE * len(self.links):
+            return None
+        parts = []
+        for group in named:
+            busiest = max(group, key=self.degree)
+            parts.append(GraphPart(sorted(group), self.network.names[busiest], head=busiest))
+        parts += [GraphPart(rest, "the rest", is_rest=True)] if rest else []
+        return Split(parts, "A double box is a closely linked group, named after its busiest node")
+
+
+def _largest(parts: list[GraphPart]) -> int:
+    return max(len(part.members) for part in parts)
+
+
+def _stretches(network: Network, links: Links, most: int) -> Split:
+    """Cut an order of the nodes into stretches of about one length, where few edges cross."""
+    users = order.reverse(links)
+    hubs = [node for node in links if 2 * max(len(links[node]), len(users[node])) > len(links)][:2]
+    links = order.within(links, (node for node in links if node not in hubs))
+    if not any(links.values()):
+        line = sorted(links, key=network.names.__getitem__)
+    elif all(tail < head for tail in links for head in links[tail]):
+        line = sorted(links)
+    else:
+        line = order.layering(links)
+    place = {node: at for at, node in enumerate(line)}
+    changes = [0] * (len(line) + 1)
+    for tail, heads in links.items():
+        for head in heads:
+            changes[min(place[tail], place[head]) + 1] += 1
+            changes[max(place[tail], place[head]) + 1] -= 1
+    crossing = list(itertools.accumulate(changes))  # the edges that pass just before each node
+    count = max(2, min(most - len(hubs), _MOST_STRETCHES, len(line) // 10))
+    slack, cuts = len(line) // count // 3, [0]
+    for even in (len(line) * at // count for at in range(1, count)):
+        near = range(even - slack, even + slack + 1)
+        cuts.append(min((crossing[at], abs(at - even), at) for at in near)[2])
+    runs = [line[start:end] for start, end in zip(cuts, [*cuts[1:], len(line)]) if start < end]
+    parts = [GraphPart([hub]) for hub in hubs]
+    for run in runs:
+        forks = sum(len(links[node]) > 1 for node in run)
+        note = f"with {counted(forks, 'branch point')}" if forks else ""
+        parts.append(GraphPart(run, f"{network.names[run[0]]} … {network.names[run[-1]]}", note))
+    return Split(parts, "A double box is a stretch of nodes, from its first to its last")

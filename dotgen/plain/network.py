@@ -1,0 +1,114 @@
+"""A plain graph with its nodes numbered, and with the name and the paths of each."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+
+from .labels import text_of, title_of
+from .model import Data, PlainGraph, Stub
+from .order import Links, reverse
+
+Path = tuple[str, ...]
+
+CLUSTER_SEPARATOR = "/"
+_SEPARATORS = ("::", "/", "\\", ".")
+_LEAST_SHARE = 0.6  # of the names, which must have a separator and share their start with another
+_VERSION = re.compile(r"(?<=[^/])@.*|\.\d+$")  # its dots and slashes make no path
+
+
+def common_path(paths: Iterable[Path]) -> Path:
+    """Return the steps that all of these paths start with."""
+    steps = itertools.takewhile(lambda each: len(set(each)) == 1, zip(*paths))
+    return tuple(each[0] for each in steps)
+
+
+class Network:
+    """A node that holds others counts as one only if an edge ends at it. Stubs come last."""
+
+    def __init__(self, graph: PlainGraph) -> None:
+        self.graph = graph
+        ends = {end for edge in graph.edges for end in edge[:2]} if graph.parents else set()
+        self._holders = set(graph.parents.values())
+        keys = [key for key in graph.nodes if key not in self._holders or key in ends]
+        self.keys = sorted(keys, key=lambda key: isinstance(key, Stub))
+        self.numbers = {key: number for number, key in enumerate(self.keys)}
+        self.nodes = [at for at, key in enumerate(self.keys) if not isinstance(key, Stub)]
+        self.stubs = list(range(len(self.nodes), len(self.keys)))
+        self.edges: list[list[tuple[int, Data]]] = [[] for _ in self.keys]  # by tail
+        self.links: Links = {
+            number: {} for number in range(len(self.keys))
+        }  # both ways if undirected
+        for start, end, data, _ in graph.edges:
+            tail, head = self.numbers[start], self.numbers[end]
+            self.edges[tail].append((head, data))
+            self.links[tail][head] = self.links[tail].get(head, 0) + 1
+            if not graph.directed and tail != head:
+                self.links[head][tail] = self.links[tail][head]
+
+    def data(self, node: int) -> Data:
+        return self.graph.nodes[self.keys[node]]
+
+    def edge_count(self, members: Sequence[int]) -> int:
+        inside = set(members)
+        return sum(head in inside for tail in members for head, _ in self.edges[tail])
+
+    @functools.cached_property
+    def users(self) -> Links:
+        return reverse(self.links)
+
+    @functools.cached_property
+    def titles(self) -> list[str]:
+        """What each node shows. pydeps breaks a name's line after each dot."""
+        return [title_of(key, self.graph.nodes[key]).replace(".\n", ".") for key in self.keys]
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return [title.partition("\n")[0] for title in self.titles]
+
+    @functools.cached_property
+    def clusters(self) -> list[Path]:
+        """The titles of the clusters round each node. A node that holds others is in its own."""
+        graph, taken = self.graph, Counter[Path]()
+        paths: dict[Hashable, Path] = {}
+        for key, data in graph.nodes.items():
+            given = None if graph.dot else data.get("cluster")
+            titles = () if given is None else given if isinstance(given, (list, tuple)) else [given]
+            path = paths[graph.parents[key]] if key in graph.parents else ()
+            path += tuple(map(text_of, titles))
+            if key in self._holders:
+                title = title_of(key, data).partition("\n")[0]
+                taken[(*path, title)] += 1
+                count = taken[(*path, title)]
+                path += (title if count == 1 else f"{title} ({count})",)
+            paths[key] = path
+        return [paths[key] for key in self.keys]
+
+    @functools.cached_property
+    def _naming(self) -> tuple[str, list[str]]:
+        """The separator of the paths in the ids, or else in the names, and which of the two."""
+        for texts in ([str(key) for key in self.keys], self.names):
+            bare = [_VERSION.sub("", texts[node]) for node in self.nodes]
+            for separator in _SEPARATORS:
+                starts = Counter(text.partition(separator)[0] for text in bare if separator in text)
+                if sum(n for n in starts.values() if n > 1) > _LEAST_SHARE * len(bare):
+                    return separator, texts
+        return "", self.names
+
+    @property
+    def separator(self) -> str:
+        return self._naming[0]
+
+    @functools.cached_property
+    def paths(self) -> list[Path]:
+        """The parts of each node's name, or none if the names are no paths."""
+        separator, texts = self._naming
+        return [tuple(text.split(separator)) if separator else () for text in texts]
+
+    def hierarchies(self) -> list[tuple[list[Path], str]]:
+        """Return the clusters and the paths, each with its separator, as far as there are any."""
+        both = ((self.clusters, CLUSTER_SEPARATOR), (self.paths, self.separator))
+        return [(paths, separator) for paths, separator in both if any(paths)]

@@ -1,0 +1,193 @@
+"""Order a directed graph: its tangles, a layering, implied edges and short cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from ..common.reach import reach
+
+Links = dict[int, dict[int, int]]  # by tail and head, how many edges there are. It has every node
+
+_SIFTINGS = 4
+_SEARCH_STEPS, _SEARCHES = 200_000, 20  # for a cycle: a start, and so many times the tangle's edges
+
+
+def within(links: Links, members: Iterable[int]) -> Links:
+    part: Links = {node: {} for node in members}
+    for tail, heads in part.items():
+        heads.update(item for item in links[tail].items() if item[0] in part)
+    return part
+
+
+def reverse(links: Links) -> Links:
+    users: Links = {node: {} for node in links}
+    for tail, heads in links.items():
+        for head, count in heads.items():
+            users[head][tail] = count
+    return users
+
+
+def depth_first(links: Links, starts: Iterable[int]) -> Iterator[tuple[int, int | None]]:
+    """Yield each node once the search has left it, with the node from which it came there."""
+    seen = set()
+    stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(starts))]
+    while stack:
+        node, heads = stack[-1]
+        for head in heads:
+            if head not in seen:
+                seen.add(head)
+                stack.append((head, iter(links[head])))
+                break
+        else:
+            stack.pop()
+            if node is not None:
+                yield node, stack[-1][0]
+
+
+def components(links: Links) -> list[list[int]]:
+    """Return the strongly connected components, each before those that it leads to."""
+    finished = [node for node, _ in depth_first(links, reversed(links))]
+    users, found = reverse(links), list[list[int]]()
+    numbers: dict[int, int] = {}
+    for node in reversed(finished):
+        if node not in numbers:
+            numbers.update(dict.fromkeys(reach([node], users, excluded=numbers), len(found)))
+            found.append([])
+        found[numbers[node]].append(node)
+    return found
+
+
+def numbered(parts: Iterable[Iterable[int]]) -> dict[int, int]:
+    """Return the number of the part that each node is in."""
+    return {node: number for number, part in enumerate(parts) for node in part}
+
+
+def quotient(links: Links, parts: Collection[Iterable[int]]) -> Links:
+    """Return the edges between different parts."""
+    part_of = numbered(parts)
+    between: Links = {number: {} for number in range(len(parts))}
+    for tail, number in part_of.items():
+        heads = between[number]
+        for head, count in links[tail].items():
+            other = part_of.get(head, number)
+            if other != number:
+                heads[other] = heads.get(other, 0) + count
+    return between
+
+
+def tangles(links: Links) -> list[list[int]]:
+    """Return the components that have a cycle, the largest first."""
+    cyclic = (part for part in components(links) if len(part) > 1 or part[0] in links[part[0]])
+    return sorted(cyclic, key=len, reverse=True)
+
+
+def roots(links: Links) -> list[int]:
+    """Return the nodes that nothing leads to, and the first of each tangle of which that holds."""
+    parts = components(links)
+    entered = {head for heads in quotient(links, parts).values() for head in heads}
+    return sorted(min(part) for number, part in enumerate(parts) if number not in entered)
+
+
+def layering(links: Links) -> list[int]:
+    """Return the nodes in an order that few edges run against, and none outside a tangle."""
+    order = []
+    for part in components(links):
+        order += _untangled(within(links, part)) if len(part) > 1 else part
+    return order
+
+
+def _untangled(links: Links) -> list[int]:
+    """Start from the order of the search and from that of the degrees, and keep the better."""
+    users = reverse(links)
+
+    def share_coming_in(node: int) -> float:
+        coming = sum(users[node].values())
+        return coming / (coming + sum(links[node].values()))
+
+    def weight_against(place: dict[int, float]) -> int:
+        return sum(
+            n for tail in links for head, n in links[tail].items() if place[head] < place[tail]
+        )
+
+    starts = (list(links), sorted(links, key=share_coming_in))
+    best = min((_sifted(start, links, users) for start in starts), key=weight_against)
+    return sorted(links, key=best.__getitem__)
+
+
+def _sifted(order: list[int], links: Links, users: Links) -> dict[int, float]:
+    """Move each node in turn to the place where the least of its edges run backwards."""
+    for _ in range(_SIFTINGS):
+        place = {node: float(at) for at, node in enumerate(order)}
+        for node in order:
+            # What it costs to pass each neighbour on the way down.
+            steps = [(place[head], count) for head, count in links[node].items() if head != node]
+            steps += [(place[tail], -count) for tail, count in users[node].items() if tail != node]
+            steps.sort()
+            cost, least = 0, sum(count for at, count in steps if at < place[node])
+            if least > 0:
+                least, place[node] = 0, steps[0][0] - 0.5
+            for (at, count), (after, _) in zip(steps, [*steps[1:], (steps[-1][0] + 1, 0)]):
+                cost += count
+                if cost < least and at < after:
+                    least, place[node] = cost, (at + after) / 2
+        order = sorted(order, key=place.__getitem__)
+    return {node: float(at) for at, node in enumerate(order)}
+
+
+def implied(links: Links, order: list[int]) -> set[tuple[int, int]]:
+    """Return the edges that a longer path implies. All must run along `order`."""
+    bit = {node: at for at, node in enumerate(reversed(order))}
+    below: dict[int, int] = {}  # a bit for each node that this one leads to, and for itself
+    found = set()
+    for tail in bit:
+        reached = 0
+        for head in sorted(links[tail], key=bit.__getitem__, reverse=True):
+            if reached >> bit[head] & 1:
+                found.add((tail, head))
+            else:
+                reached |= below[head]
+        below[tail] = reached | 1 << bit[tail]
+    return found
+
+
+def shortest_chains(links: Links, starts: Iterable[int]) -> dict[int, int | None]:
+    """Return, for each node that the starts lead to, the one before it on a shortest way there."""
+    before: dict[int, int | None] = dict.fromkeys(starts)
+    queue = list(before)
+    for node in queue:
+        for head in links[node]:
+            if head not in before:
+                before[head] = node
+                queue.append(head)
+    return before
+
+
+def short_cycle(links: Links, tangle: list[int]) -> tuple[list[int], bool]:
+    """Return a cycle, and whether it is a shortest one: the search stops within linear time."""
+    links = within(links, tangle)
+    place = {node: at for at, node in enumerate(tangle)}
+    # Every cycle has an edge that runs against any order.
+    back = [(tail, head) for tail in tangle for head in links[tail] if place[head] <= place[tail]]
+    if pairs := [sorted({tail, head}) for tail, head in back if tail in links[head]]:
+        return min(pairs, key=len), True
+    steps = _SEARCH_STEPS + _SEARCHES * sum(map(len, links.values()))
+    best: list[int] = []
+    for start in dict.fromkeys(head for _, head in back):
+        if steps < 0 or len(best) == 3:
+            return best, len(best) == 3
+        before, depths, queue = {start: start}, {start: 1}, [start]
+        for node in queue:
+            if best and depths[node] >= len(best):
+                break
+            if start in links[node]:
+                best = [node]
+                while best[-1] != start:
+                    best.append(before[best[-1]])
+                best.reverse()
+                break
+            steps -= len(links[node])
+            for head in links[node]:
+                if head not in before:
+                    before[head], depths[head] = node, depths[node] + 1
+                    queue.append(head)
+    return best, True

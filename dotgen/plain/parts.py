@@ -1,0 +1,131 @@
+"""What a box of an overview stands for, and the grouping by clusters or by paths in the names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..common.words import counted
+from .network import Network, Path, common_path
+
+_LARGE_SHARE = 0.4  # of the nodes. A group with more is opened, even if only a few of it fit
+_FEW = 8  # boxes for such a group
+_SMALL_GROUP = 4  # nodes. Names that share a start with fewer may do so by chance
+
+
+class GraphPart(NamedTuple):
+    """The nodes of one box."""
+
+    members: list[int]
+    title: str = ""  # without one, it is named after its members
+    note: str = ""  # follows the count
+    is_rest: bool = False  # whether it only gathers what got no box of its own
+    head: int | None = None  # the node that it is named after
+    path: Path = ()  # if it is all that is under one
+
+
+class Split(NamedTuple):
+    parts: list[GraphPart]
+    rule: str = ""  # says in the caption what a box is
+
+
+def singles(members: Iterable[int]) -> list[GraphPart]:
+    return [GraphPart([node]) for node in members]
+
+
+def by_depth(network: Network, depth: int) -> Split:
+    """Make a box for each cluster of this depth, or else for each path."""
+    paths, separator = network.hierarchies()[0]
+    groups: dict[Path | int, list[int]] = {}
+    for node in network.nodes:
+        groups.setdefault(paths[node][:depth] if len(paths[node]) >= depth else node, []).append(
+            node
+        )
+    parts = [
+        GraphPart(some, separator.join(path) or "all", path=path)
+        if isinstance(path, tuple)
+        else GraphPart(some)
+        for path, some in groups.items()
+    ]
+    return Split(parts, _rule(network, paths))
+
+
+def by_path(
+    network: Network, paths: list[Path], separator: str, members: list[int], most: int
+) -> Split | None:
+    """Open the largest groups while there is room. None means that the paths explain too little."""
+    rule, are_clusters = _rule(network, paths), paths is network.clusters
+    children = _children(network, paths, separator, members)
+    groups = [part for part in children if len(part.members) > 1]
+    parts = _at_most(children, most, "")
+    if not groups:
+        return None
+    if parts[-1].is_rest and 2 * len(parts[-1].members) > len(members):
+        if len(members) >= _SMALL_GROUP * len(children):
+            return Split(_runs_of(children, most), rule)
+        if not are_clusters or len(groups) > most:
+            return None
+    closed = []
+    while groups := [part for part in parts if part.path and part.path not in closed]:
+        largest = max(groups, key=lambda part: len(part.members))
+        closed.append(largest.path)
+        inner = _children(network, paths, separator, largest.members)
+        room = most - len(parts) + 1
+        is_large = len(largest.members) > _LARGE_SHARE * len(members)
+        if is_large and room >= _FEW and any(part.path for part in inner):
+            room = min(room, max(_FEW, sum(bool(part.path) for part in inner) + 1))
+        elif len(inner) > (room if is_large else room - most // 2):
+            continue
+        at = parts.index(largest)
+        parts[at : at + 1] = _at_most(inner, room, largest.title)
+    return Split(parts, rule)
+
+
+def _rule(network: Network, paths: list[Path]) -> str:
+    kind = "a cluster" if paths is network.clusters else "all that is under one path"
+    return f"A double box is {kind}"
+
+
+def _children(
+    network: Network, paths: list[Path], separator: str, members: list[int]
+) -> list[GraphPart]:
+    """Return the groups and nodes just below the members' common path, the weightiest first."""
+    depth = len(common_path(paths[node] for node in members))
+    groups: dict[Path | int, list[int]] = {}
+    for node in members:
+        groups.setdefault(paths[node][: depth + 1] if paths[node][depth:] else node, []).append(
+            node
+        )
+    parts = []
+    for some in groups.values():
+        path = common_path(paths[node] for node in some) if some[1:] else ()
+        parts.append(GraphPart(some, separator.join(path), path=path))
+
+    def weight(part: GraphPart) -> float:
+        return len(part.members) + sum(len(network.users[node]) for node in part.members) / 10
+
+    return sorted(parts, key=weight, reverse=True)
+
+
+def _at_most(parts: list[GraphPart], most: int, holder: str) -> list[GraphPart]:
+    if len(parts) <= most:
+        return parts
+    rest = sorted(node for part in parts[most - 1 :] for node in part.members)
+    return [
+        *parts[: most - 1],
+        GraphPart(rest, f"rest of {holder}" if holder else "the rest", is_rest=True),
+    ]
+
+
+def _runs_of(children: Sequence[GraphPart], most: int) -> list[GraphPart]:
+    """Join groups that are too many for a box each, in the order in which the file has them."""
+    ordered = sorted(children, key=lambda part: part.members[0])
+    size = -(-len(ordered) // (most // 2))
+    parts = []
+    for start in range(0, len(ordered), size):
+        run = ordered[start : start + size]
+        titles = [part.title for part in run if part.title] or ["the rest"]
+        members = [node for part in run for node in part.members]
+        title = " … ".join(dict.fromkeys((titles[0], titles[-1])))
+        parts.append(GraphPart(members, title, f"in {counted(len(run), 'group')}"))
+    return parts

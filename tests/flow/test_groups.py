@@ -1,0 +1,136 @@
+"""Groups, such as a compiler's kernels, take the place of modules."""
+
+import gzip
+import json
+
+import pytest
+
+from dotgen import GraphError, flow
+from pages import data_of
+from programs import caption, check_caption, op, program, transformer, viewed
+from support import DATA
+
+GRAPH = DATA / "torch/fx_graph_transformed.py.gz"
+MAPPINGS = DATA / "torch/node_mappings.json.gz"
+KERNELS = json.loads(gzip.decompress(MAPPINGS.read_bytes()))["cppCodeToPost"]
+SMALL = program(
+    op("x", "Input"),
+    op("a", "Conv", "x", scope="stem"),
+    op("b", "Relu", "a", scope="stem", name="act"),
+    op("c", "Erf", "b"),
+    op("d", "Gemm", "c"),
+    op("e", "Add", "d", "b"),
+    op("y", "Output", "e"),
+)
+
+
+def scopes(source, groups):
+    stored = flow.load(json.loads(flow.text(source, "json", groups=groups)))
+    return {op.id: ".".join(op.scope) for op in stored.functions[0].ops if op.scope}
+
+
+def test_groups_replace_modules(drawn):
+    groups = {"npu 0": ["a", "act"], "npu <1>": ["d", "e", "b"]}
+    assert scopes(SMALL, groups) == {"a": "npu 0", "b": "npu 0", "d": "npu <1>", "e": "npu <1>"}
+    graph = flow.draw(SMALL, groups=groups)
+    assert str(graph).count("subgraph") == 2 and "stem" not in str(graph)
+    relu = next(node for node in drawn(graph).nodes if node.name == "b")
+    assert "also in npu <1>" in relu.lines
+    assert "also in npu <1>" in flow.text(SMALL, "list", groups=groups)
+    assert "1 op also in 1 other group" in flow.text(SMALL, "list", groups=groups, fold=1)
+
+
+def test_an_op_between_those_of_a_group_stays_out_of_it():
+    chain = [op(f"n{at}", "Relu", f"n{at - 1}") for at in range(1, 20)]
+    source = program(op("n0", "Input"), *chain)
+    groups = {"npu": [op.id for op in chain if op.id != "n10"]}
+    boxes = viewed(source, groups=groups, fold=1).functions[0].ops
+    assert [box.scope for box in boxes[1:]] == [("npu",), (), ("npu",)]
+
+
+def test_each_kernel_has_its_ops_once():
+    found = scopes(GRAPH, MAPPINGS)
+    assert set(found.values()) == KERNELS.keys()
+    for name in {name for names in KERNELS.values() for name in names}:
+        assert found[name] == next(kernel for kernel in KERNELS if name in KERNELS[kernel])
+    assert found["getitem"] == found["var_mean"]  # which Inductor does not list
+    totals = [flow.text(GRAPH, "summary", groups=g).splitlines()[:2] for g in (None, MAPPINGS)]
+    assert totals[0] == totals[1]
+
+
+def test_no_box_holds_two_kernels_and_equal_ones_fold(drawn):
+    found = scopes(GRAPH, MAPPINGS)
+    boxes = viewed(GRAPH, groups=MAPPINGS).functions[0].ops
+    counts = [max([1, *(frame.count for frame in box.frames)]) for box in boxes]
+    kernels = [{found[m] for m in box.members or [box.id] if m in found} for box in boxes]
+    assert all(len(some) in (0, count) for some, count in zip(kernels, counts))
+    assert max(counts) > 1 and set().union(*kernels) == KERNELS.keys()
+    drawing = drawn(flow.draw(GRAPH, groups=MAPPINGS))
+    check_caption(caption(drawing), flow.load(GRAPH), groups=MAPPINGS)
+
+
+def test_equal_groups_fold_whatever_their_names():
+    ops, groups = [op("n0", "Input")], {}
+    for name in "abcdefghijklmnopqrstuvwxyz":
+        for type_ in ("MatMul", "Add", "Relu", "Neg"):
+            ops.append(op(f"n{len(ops)}", type_, ops[-1].id))
+            groups.setdefault(f"kernel_{name}", []).append(ops[-1].id)
+    assert "× 26" in str(flow.draw(program(*ops), groups=groups))
+
+
+def test_the_summary_has_a_row_for_each_group():
+    ops = [op for op in transformer(6).functions[0].ops if op.role == "op"]
+    groups = {"g" + "x" * at: [op.id] for at, op in enumerate(ops[:30])}
+    rows = [
+        line.split(" ")[0]
+        for line in flow.text(transformer(6), "summary", groups=groups).split("\n")
+    ]
+    assert set(rows) >= groups.keys()
+
+
+def test_the_graph_that_dynamo_traced():
+    traced = flow.passes(DATA / "torch/compile.log.gz")[0][1]
+    assert set(scopes(traced, MAPPINGS).values()) == KERNELS.keys()
+
+
+def test_the_command_line(run, dot):
+    first = next(iter(KERNELS))
+    assert "= rsqrt(" in run(GRAPH, "--groups", MAPPINGS, "--scope", first, "-Tlist").out
+    assert f",{first}," in run(GRAPH, "--groups", MAPPINGS, "-Tcsv").out
+    page = data_of(run(GRAPH, "--groups", MAPPINGS, "-Thtml").out)
+    assert {group[0] for group in page["groups"]} >= KERNELS.keys()
+    assert "--groups" in run(MAPPINGS).err
+    assert "must be JSON" in run(GRAPH, "--groups", GRAPH).err
+
+
+def test_names_that_match_nothing_are_reported():
+    with pytest.warns(UserWarning) as caught:
+        assert scopes(SMALL, {"one": ["a", "z"], "two": ["q"]}) == {"a": "one"}
+    assert [str(warning.message) for warning in caught] == [
+        "groups: no op matches 2 names: 'q', 'z'",
+        "groups: 1 with no op of their own are not drawn: 'two'",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        ({"one": ["z"]}, "name no op of this graph: 'z'"),
+        ({}, "name no op"),
+        ({"one": "a"}, "the group 'one' must be a list"),
+        ({"one": [["a"]]}, "the group 'one' must be a list"),
+        ({"": ["a"]}, "name is empty"),
+        ([["a"]], "must map each name"),
+        ("missing.json", "missing.json: cannot read it"),
+    ],
+)
+def test_bad_groups(groups, message):
+    with pytest.raises(GraphError, match=message):
+        flow.draw(SMALL, groups=groups)
+
+
+def test_weights_count_in_the_group_that_uses_them():
+    summary = flow.text(DATA / "torch/branching.txt", "summary", groups={"npu": ["linear"]})
+    heading, row = summary.split("\n\n")[1].splitlines()[:2]
+    assert heading.startswith("group ") and row.startswith("npu ") and " 576 " in row
+    assert "stem" not in summary

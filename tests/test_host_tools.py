@@ -1,0 +1,183 @@
+"""What linters, type checkers and editors make of the writer, in a project that uses it."""
+
+import contextlib
+import importlib.util
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, missing
+
+pytestmark = pytest.mark.slow
+
+COPIES = {"viz.py": "--single-file", "viz": "--writer-only"}
+START = """import viz
+g = viz.Graph()
+box = g.cluster()
+"""
+NAMES = {
+    'g.node("a", fillc': "fillcolor=",
+    'box.node("a", "label", shape="box", toolt': "tooltip=",
+    'g.update_node("a", fillc': "fillcolor=",
+    "box.group().node_defaults(fontn": "fontname=",
+    'g.edge("a", "b", arrowh': "arrowhead=",
+    "g.edges([], arrowh": "arrowhead=",
+    'g.update_edge("a", "b", penw': "penwidth=",
+    "g.edge_defaults(minl": "minlen=",
+    'g.cluster("title", bgc': "bgcolor=",
+    "g.attrs(rankd": "rankdir=",
+    "viz.Table([], cellb": "cellborder=",
+    'viz.Cell("x", cols': "colspan=",
+}
+WORDS = {
+    'g.node("a", shape="': "Mrecord",
+    'box.node_defaults(style="': "filled",
+    'g.edge("a", "b", dir="': "both",
+    'g.attrs(rankdir="': "LR",
+    'g.group(rank="': "same",
+    'g.rank("a", kind="': "sink",
+    'viz.Text("x", align="': "left",
+    'viz.Port("a", compass="': "ne",
+    'viz.Cell("x", valign="': "middle",
+}
+# Each statement passed `mypy --strict` with 1.0.0 or 1.1.0.
+TYPED_PROGRAM = """
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Literal, Protocol
+
+from viz import Cell, Cluster, Field, Graph, Image, Port, Record, Table, Text
+
+
+class HasNodes(Protocol):
+    def node(self, key: Hashable, /, label: object = None, **attrs: object) -> None: ...
+
+
+class Mine(Graph):
+    def node(self, key: Hashable, /, label: object = None, **attrs: object) -> None:
+        super().node(key, label, **attrs)
+
+    def rank(self, *keys: Hashable, kind: str = "same") -> None:
+        super().rank(*keys, kind=kind)
+
+
+class Narrow(Graph):
+    def rank(
+        self, *keys: Hashable, kind: Literal["same", "min", "max", "source", "sink"] = "same"
+    ) -> None:
+        super().rank(*keys, kind=kind)
+
+
+class Heading(Cell):
+    def __init__(self, text: str, **attrs: object) -> None:
+        super().__init__(Text(text, bold=True), **attrs)
+
+
+def build(word: str, texts: dict[str, str], anything: dict[str, object]) -> HasNodes:
+    g: Mine = Mine().copy()
+    box: Cluster = g.cluster("title", **texts)
+    box.node("a", Text("x", align=word), shape=word, style=["bold"], my_own=1, self=2)
+    box.node("b", Record(Field("x", port=1)), **anything)
+    box.edge(Port("a", compass=word), "b", dir=None, **texts)
+    box.edges([("a", "b")], label=3, **anything)
+    box.rank("a", kind=word)
+    g.attrs(rankdir=word, splines=False, **anything)
+    g.update_node("a", label=None, **texts)
+    g.node_defaults(**texts)
+    g.edge_defaults(**anything)
+    with g.group(rank=word) as row:
+        row.node("t", Table([[Cell(Image(Path("a.png"), scale=True), **texts)]], **anything))
+    add: Callable[[str], None] = box.node
+    add("c")
+    Graph.node(g, "d")
+    return box
+"""
+
+
+@pytest.fixture(params=COPIES)
+def host(request, tmp_path):
+    """A project with nothing in it but a copy of the writer."""
+    command = [sys.executable, ROOT / "tools/vendor.py", COPIES[request.param], request.param]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    return tmp_path
+
+
+def need(tool):
+    if importlib.util.find_spec(tool) is None:
+        missing("linters", f"needs the optional package {tool}")
+    return importlib.import_module(tool)
+
+
+def passes(folder, tool, *arguments):
+    need(tool)
+    command = [sys.executable, "-m", tool, *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("rules", ["--isolated", f"--config={ROOT / 'pyproject.toml'}"])
+def test_a_copy_passes_ruff(host, rules):
+    passes(host, "ruff", "check", rules, ".")
+
+
+@pytest.mark.parametrize("checker", [("mypy", "--strict"), ("pyright",)], ids=lambda c: c[0])
+def test_a_copy_and_code_that_uses_it_pass_a_type_checker(host, checker):
+    (host / "app.py").write_text(TYPED_PROGRAM)
+    passes(host, *checker, ".")
+
+
+def test_a_wrong_call_still_fails_mypy(host):
+    (host / "app.py").write_text(START + 'g.edge("a")\n')
+    with pytest.raises(AssertionError, match="Too few arguments"):
+        passes(host, "mypy", "--strict", ".")
+
+
+def test_jedi_completes_names(host):
+    jedi = need("jedi")
+    for typed, name in NAMES.items():
+        script = jedi.Script(START + typed, path=host / "app.py", project=jedi.Project(host))
+        assert name in [completion.name for completion in script.complete()], typed
+
+
+@contextlib.contextmanager
+def pyright_completions(folder):
+    """Start pyright's language server, and give a function from source text to completions."""
+    need("pyright")
+    command = [sys.executable, "-m", "pyright.langserver", "--stdio"]
+
+    def send(method, params, **more):
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        server.stdin.flush()
+
+    def ask(method, params):
+        send(method, params, id=method)
+        while True:
+            size = int(server.stdout.readline().split()[1])
+            server.stdout.readline()
+            message = json.loads(server.stdout.read(size))
+            if message.get("id") == method:
+                return message["result"]
+
+    def complete(text):
+        file = {"uri": (folder / "app.py").as_uri()}
+        send("textDocument/didOpen", {"textDocument": {**file, "version": 1, "text": text}})
+        *above, last = text.split("\n")
+        end = {"line": len(above), "character": len(last)}
+        found = ask("textDocument/completion", {"textDocument": file, "position": end})
+        send("textDocument/didClose", {"textDocument": file})
+        return [item["label"].strip('"') for item in found["items"]]
+
+    # The server ends when its input is closed.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        ask("initialize", {"rootUri": folder.as_uri(), "capabilities": {}})
+        send("initialized", {})
+        yield complete
+
+
+def test_pyright_completes_names_and_words(host):
+    with pyright_completions(host) as complete:
+        for typed, expected in {**NAMES, **WORDS}.items():
+            assert expected in complete(START + typed), typed
