@@ -113,7 +113,7 @@ def _cluster(parent: Graph | Cluster, group: BoxGroup) -> Cluster:
 
 def _clear_title(cluster: Cluster, group: BoxGroup, key: Hashable, boxes: list[Box]) -> None:
     """Put an invisible box under a title, since Graphviz steers edges round nothing else."""
-    inches = round(min(title_width(group), _WIDEST_TITLE / 2) / 72, 2)
+    inches = round(title_width(group) / 72, 2)
     cluster.node(key, "", style="invis", width=inches, height=0.02, margin=0)
     for entry in group.entries:
         cluster.edge(key, boxes[entry].key, style="invis", minlen=0, weight=2)

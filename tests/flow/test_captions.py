@@ -8,11 +8,16 @@ from dotgen import flow
 from dotgen.flow import Value
 from dotgen.flow.costs import units
 from dotgen.flow.costs.flops import measure_exactly
+from dotgen.flow.costs.table import METRICS
 from programs import check_caption, f32, op, program, scene, transformer
 from sheets import total, value_of
 from support import DATA
 
 LEGACY = DATA / "onnx/gpt2_12l_legacy.onnx.gz"
+
+
+def test_one_parameter_is_singular():
+    assert [METRICS["params"].text(count) for count in (1, 2)] == ["1 param", "2 params"]
 
 
 def test_the_three_lines():

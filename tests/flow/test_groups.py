@@ -7,7 +7,7 @@ import pytest
 
 from dotgen import GraphError, flow
 from pages import data_of
-from programs import caption, check_caption, op, program, transformer, viewed
+from programs import caption, check_caption, op, program, scene, transformer, viewed
 from support import DATA
 
 GRAPH = DATA / "torch/fx_graph_transformed.py.gz"
@@ -67,6 +67,13 @@ def test_no_box_holds_two_kernels_and_equal_ones_fold(drawn):
     assert max(counts) > 1 and set().union(*kernels) == KERNELS.keys()
     drawing = drawn(flow.draw(GRAPH, groups=MAPPINGS))
     check_caption(caption(drawing), flow.load(GRAPH), groups=MAPPINGS)
+
+
+def test_what_a_repeat_carries_has_an_edge_from_the_box_of_inputs():
+    shown = scene(GRAPH, groups=MAPPINGS)
+    dots = {box.key for box in shown.boxes if box.look.form == "dot"}
+    sources = {edge.tail for edge in shown.edges if edge.head in dots and not edge.link}
+    assert sources == {"73 inputs", "addmm_1"}
 
 
 def test_equal_groups_fold_whatever_their_names():

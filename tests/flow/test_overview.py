@@ -216,8 +216,9 @@ def points_on(curve):
             yield [sum(w * p[axis] for w, p in zip(weights, curve[at:])) for axis in (0, 1)]
 
 
-def test_edges_keep_off_the_titles_of_frames(dot):
-    module = {"scope": "backbone_stage", "scope_types": ["ConvolutionalEncoder"]}
+@pytest.mark.parametrize("name", ["backbone_stage", "cpp_fused_add_mul_native_layer_norm_silu_27"])
+def test_edges_keep_off_the_titles_of_frames(dot, name):
+    module = {"scope": name, "scope_types": ["ConvolutionalEncoder"]}
     ops = [op(f"c{at}", "Conv", "x", attrs={"at": at}, **module) for at in range(3)]
     ops = [op("x", "Input"), *ops, op("n0", "Concat", "c0", "c1", "c2")]
     ops += [op(f"n{at + 1}", "Relu", f"n{at}") for at in range(70)]

@@ -77,4 +77,5 @@ class Metric(NamedTuple):
 
     def text(self, amount: float, on_box: bool = False) -> str:
         """Return an amount in words, such as `22.6M FLOPs`."""
-        return self.phrase.format(((on_box and self.spell_on_box) or self.spell)(amount))
+        text = self.phrase.format(((on_box and self.spell_on_box) or self.spell)(amount))
+        return text.removesuffix("s") if text == f"1 {self.heading}" else text
