@@ -156,6 +156,7 @@ def test_a_root_has_no_parent(given):
     done = given("child,parent\nAnn,\nBob,Ann\n")
     assert edges_of(done) == [("Ann", "Bob")]
     assert "took line 2 for a root" in done.err
+    assert edges_of(given("who,boss\nAnn,\nBob,Ann\n", "--ends", "who,boss")) == [("Bob", "Ann")]
     assert "line 2: it has no 'parent'" in given("child,parent\nCy,\nBob,Ann\n").err
 
 

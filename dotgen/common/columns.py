@@ -98,14 +98,14 @@ def fitted(rows: Sequence[Sequence[str]], sides: str, shrinking: Sequence[int]) 
     for row in cells:
         line = ""
         for cell, side, room, gap in zip(row, sides, widths, gaps):
-            text = _shortened(cell, room)
+            text = shortened(cell, room)
             padding = " " * (room - width(text))
             line += gap + (text + padding if side == "<" else padding + text)
         lines.append(line)
     return lines
 
 
-def _shortened(text: str, room: int) -> str:
+def shortened(text: str, room: int) -> str:
     """Cut out a text's middle, since paths and shapes differ most at their ends."""
     kept = min(len(text), room)
     short = text

@@ -203,7 +203,7 @@ def caption(lines: Sequence[str], scale: Sequence[tuple[str | None, str]]) -> Ta
     rows += [[Text(line, size=theme.SMALL)] for line in lines]
     if scale:
         cells = [
-            Cell(Text(text, size=theme.TINY, color=theme.INK), bgcolor=color)
+            Cell(Text(text, size=theme.TINY, color=theme.ink_on(color)), bgcolor=color)
             if color
             else Cell(Text(text, size=theme.TINY), bgcolor="white", border=1)
             for color, text in scale

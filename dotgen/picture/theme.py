@@ -26,3 +26,9 @@ FAULT = ("#FFE3E1", "#CF222E")
 NOT_FINITE = ("#E5C9F5", "#7B1FA2")
 HEAT_OUTLINE = "#A8643C"
 TEAL = "#0F8B98"
+
+
+def ink_on(fill: str) -> str:
+    """Return a colour for text that can be read on this one."""
+    red, green, blue = bytes.fromhex(fill[1:]) if fill.startswith("#") else b"\xff\xff\xff"
+    return INK if 0.3 * red + 0.6 * green + 0.1 * blue > 128 else "white"

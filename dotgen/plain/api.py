@@ -23,6 +23,7 @@ FORMATS = {
     "mermaid": lazy(__name__, "overview.as_mermaid"),
     "html": lazy(__name__, "page.as_html"),
 }
+_as_seen = lazy(__name__, "visible.as_seen")
 
 
 def draw(source: object, **options: Any) -> Graph:
@@ -52,7 +53,7 @@ def text(source: object, format: str = "summary", **options: Any) -> str:
 
 
 def written(graph: PlainGraph, format: str, options: PlainOptions, rendering: Rendering) -> str:
-    return str(FORMATS[format](graph, options.fold, rendering))
+    return str(FORMATS[format](_as_seen(graph), options.fold, rendering))
 
 
 def selected(graph: PlainGraph, options: PlainOptions) -> PlainGraph:
@@ -60,6 +61,7 @@ def selected(graph: PlainGraph, options: PlainOptions) -> PlainGraph:
     if options.hide or options.cycles or options.reduce or options.scope or options.focus:
         from . import neighbourhood, views
 
+        graph = _as_seen(graph)
         if options.hide:
             graph = views.hidden(graph, options.hide)
         if options.cycles:
@@ -84,7 +86,7 @@ def picture(graph: PlainGraph, options: PlainOptions, has_places: bool = True) -
     if options.fold not in (None, "none"):
         from .overview import as_graph
 
-        return as_graph(graph, options.fold)
+        return as_graph(_as_seen(graph), options.fold)
     from . import convert
 
     if graph.dot:

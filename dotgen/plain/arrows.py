@@ -73,7 +73,7 @@ def _strongest_ties(links: Links, pairs: list[Pair]) -> Arrows:
     totals = {node: sum(heads.values()) for node, heads in links.items()}
     ranked = sorted(pairs, key=lambda p: -(links[p[0]][p[1]] ** 2) / totals[p[0]] / totals[p[1]])
     drawn = _spanning_first(ranked)[: len(links) * 5 // 4 + _SPARE_LINES]
-    note = f"Left out {counted(len(pairs) - len(drawn), 'weaker line')}"
+    note = f"Left out {counted(len(pairs) - len(drawn), 'line')}, the weakest first"
     return Arrows(sorted(drawn), set(), [note] * (len(drawn) < len(pairs)))
 
 

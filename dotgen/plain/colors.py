@@ -12,7 +12,7 @@ from ..common.words import WORD, clip, joined
 from ..picture import theme
 from .attributes import number_of
 from .labels import text_of
-from .model import Data, PlainGraph, Stub
+from .model import Data, PlainGraph, Stub, without
 
 _Shade = tuple[str, str]  # a fill, and the colour of a line
 
@@ -33,7 +33,8 @@ def colored(graph: PlainGraph, column: str) -> PlainGraph:
         shades, legend = _shades(values)
         for key, (fill, line) in zip(nodes, shades):
             style = joined(",", [text_of(nodes[key].get("style")), "filled"])
-            nodes[key] = {**nodes[key], "fillcolor": fill, "color": line, "style": style}
+            data = without(nodes[key], "fontcolor")  # which was chosen for another fill
+            nodes[key] = {**data, "fillcolor": fill, "color": line, "style": style}
         graph = replace(graph, nodes={**graph.nodes, **nodes})
         legend = [((fill, fill), text) for (fill, _), text in legend]
     elif any(values := _column((edge.data for edge in graph.edges), column)):

@@ -8,7 +8,7 @@ import itertools
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from ..dot import GraphError
 from ..dot.errors import warn
@@ -188,7 +188,8 @@ def _with_header(
     tail_space, head_space = _id_spaces(names[tail], names[head])
     columns[tail] = columns[head] = ""
     graph = PlainGraph()
-    roots: dict[str, int] = {}  # the lines with no tail, by their head
+    # For each end's column, the lines that leave it empty, by the name in the other.
+    lacking: dict[int, dict[str, int]] = {tail: {}, head: {}}
     repeats = []  # the lines that have the header again
     for line, cells, _ in rows:
         if cells == names:
@@ -197,8 +198,8 @@ def _with_header(
         if any(cells[len(names) :]):
             cause = f"it has {len(cells)} cells, and the header has {len(names)}"
             raise GraphError(f"line {line}: {cause}; put a cell that has the separator in quotes")
-        if max(tail, head) < len(cells) and cells[head] and not cells[tail]:
-            roots.setdefault(cells[head], line)
+        if max(tail, head) < len(cells) and bool(cells[tail]) != bool(cells[head]):
+            lacking[head if cells[tail] else tail].setdefault(cells[tail] or cells[head], line)
             continue
         for at in (tail, head):
             if at >= len(cells) or not cells[at]:
@@ -211,7 +212,8 @@ def _with_header(
     if len(names) == 2 and not graph.nodes.keys().isdisjoint(names):  # else files were joined
         for line in repeats:
             graph.connect(names[tail], names[head], NO_DATA, line)
-    _check_roots(roots, graph, names[tail])
+    _check_roots(lacking[tail], (edge.tail for edge in graph.edges), names[tail])
+    _check_roots(lacking[head], (edge.head for edge in graph.edges), names[head])
     for name in (name for name in columns if name.lower() == "type"):  # as Gephi writes it
         kinds = (edge.data.get(name, "").lower() for edge in graph.edges)
         graph.undirect([at for at, kind in enumerate(kinds) if kind == "undirected"])
@@ -229,14 +231,14 @@ def _with_point(cell: str) -> str:
     return cell.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
 
 
-def _check_roots(roots: dict[str, int], graph: PlainGraph, column: str) -> None:
-    """Check the rows that have only one end.
+def _check_roots(roots: dict[str, int], others: Iterable[Hashable], column: str) -> None:
+    """Check the rows that leave a column empty, given what the others have in it.
 
     A table of parents and children has a row for the root, which is a parent in others.
     """
-    tails = {edge.tail for edge in graph.edges} if roots else set()
+    parents = set(others if roots else ())
     for name, line in roots.items():
-        if name not in tails:
+        if name not in parents:
             raise GraphError(f"line {line}: it has no {shown(column)}")
     if roots:
         more = f" and {len(roots) - 1:,} more" if len(roots) > 1 else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import re
 
 from ..common.words import counted
 from . import order
@@ -101,13 +102,19 @@ def _largest(parts: list[GraphPart]) -> int:
     return max(len(part.members) for part in parts)
 
 
+def _with_even_numbers(name: str) -> str:
+    """Return a name to sort by, in which 9 comes before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def _stretches(network: Network, links: Links, most: int) -> Split:
     """Cut an order of the nodes into stretches of about one length, where few edges cross."""
     users = order.reverse(links)
     hubs = [node for node in links if 2 * max(len(links[node]), len(users[node])) > len(links)][:2]
     links = order.within(links, (node for node in links if node not in hubs))
+    users = order.reverse(links)
     if not any(links.values()):
-        line = sorted(links, key=network.names.__getitem__)
+        line = sorted(links, key=lambda node: _with_even_numbers(network.names[node]))
     elif all(tail < head for tail in links for head in links[tail]):
         line = sorted(links)
     else:
@@ -127,7 +134,8 @@ def _stretches(network: Network, links: Links, most: int) -> Split:
     runs = [line[start:end] for start, end in zip(cuts, [*cuts[1:], len(line)]) if start < end]
     parts = [GraphPart([hub]) for hub in hubs]
     for run in runs:
-        forks = sum(len(links[node]) > 1 for node in run)
-        note = f"with {counted(forks, 'branch point')}" if forks else ""
+        # Only the source's meaning of an arrow tells a branch from a merge.
+        forks = sum(max(len(links[node]), len(users[node])) > 1 for node in run)
+        note = f"with {counted(forks, 'junction')}" if forks else ""
         parts.append(GraphPart(run, f"{network.names[run[0]]} … {network.names[run[-1]]}", note))
     return Split(parts, "A double box is a stretch of nodes, from its first to its last")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ..common.words import counted
 from ..dot import GraphError
 from ..dot.errors import warn
 from .model import NO_DATA, Data, PlainGraph, ends_among, shown, without
@@ -119,19 +120,32 @@ def _walk(document: Any, below: str) -> Iterator[tuple[int | None, Data]]:
 
 def _packages(document: Any) -> PlainGraph:
     """A package is one node wherever it occurs. Its version is in its name if it has several."""
-    found = []
+    found, absent = [], set()
     for parent, item in _walk(document, "dependencies"):
         about = _first(item.get("package")) or item
         name = _name(about.get("key", about.get("name", about.get("id", "(root)"))))
         found.append(
             (parent, name, _name(about.get("version") or about.get("installed_version") or ""))
         )
+        listed = item.get("dependencies")
+        for name, facts in listed.items() if isinstance(listed, Mapping) else ():
+            if facts == {} or _first(facts).get("missing"):  # how npm lists what is not installed
+                absent.add((len(found) - 1, name))
+    if not any(version for _, _, version in found[1:]):  # then `{}` is only a node without data
+        absent.clear()
     known = {(name, version) for parent, name, version in found if version or parent is None}
     versions = Counter(name for name, _ in known)
     keys = [f"{name}@{v}" if v and versions[name] > 1 else name for _, name, v in found]
-    graph = PlainGraph(nodes=dict.fromkeys(keys, NO_DATA), edge_place="dependency {}")
-    graph.nodes.update((key, {"version": v}) for key, (_, _, v) in zip(keys, found) if v)
-    pairs = ((keys[parent], key) for key, (parent, _, _) in zip(keys, found) if parent is not None)
+    rows = [
+        (key, parent, v)
+        for key, (parent, name, v) in zip(keys, found)
+        if (parent, name) not in absent
+    ]
+    graph = PlainGraph(nodes={key: NO_DATA for key, _, _ in rows}, edge_place="dependency {}")
+    graph.nodes.update((key, {"version": version}) for key, _, version in rows if version)
+    if names := {name for _, name in absent} - versions.keys():
+        graph.caption = (f"Left out {counted(len(names), 'package')} listed as not installed",)
+    pairs = ((keys[parent], key) for key, parent, _ in rows if parent is not None)
     for at, (tail, head) in enumerate(dict.fromkeys(pairs)):
         graph.connect(tail, head, NO_DATA, at)
     return graph

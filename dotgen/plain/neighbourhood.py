@@ -12,7 +12,7 @@ from ..common.reach import reach
 from ..common.suggestions import no_match
 from ..common.words import counted
 from ..dot import GraphError
-from .labels import text_of
+from .labels import text_of, title_of
 from .model import Data, Edge, PlainGraph, Stub
 
 _GREY = "gray45"
@@ -50,7 +50,14 @@ def cut(graph: PlainGraph, focus: Sequence[str], depth: int | str, down: int | N
         elif edge.head in kept:
             left_out[Stub(edge.head, graph.directed)] += 1
 
-    part = replace(graph.part(kept, edges), focus=centres)
+    holders = set(graph.parents.values())
+    whole = counted(len(graph.nodes) - len(holders), "node")
+    note = (
+        f"In focus: {len(kept - holders):,} of {whole}"
+        if graph.nodes.keys() - holders - kept
+        else ""
+    )
+    part = replace(graph.part(kept, edges, note), focus=centres)
     part.nodes.update((key, {**_FOCUS, **part.nodes[key]}) for key in centres)
     labels = {stub: counted(count, "more edge") for stub, count in left_out.items()}
     return with_stubs(part, labels, [(stub, stub.name) for stub in left_out])
@@ -86,11 +93,9 @@ def _names(key: Hashable, data: Data) -> list[str]:
     if isinstance(key, Stub):
         return []
     texts = [text_of(data[name], str(key)) for name in ("label", "name") if name in data]
-    return [
-        str(key),
-        *filter(None, texts),
-        *(text.replace(".\n", ".") for text in texts if "\n" in text),
-    ]
+    title = title_of(key, data).replace(".\n", ".")  # pydeps breaks a name's line after each dot
+    package = str(key).removesuffix(f"@{data.get('version')}")
+    return list(filter(None, [str(key), title.partition("\n")[0], title, package, *texts]))
 
 
 def with_members(graph: PlainGraph, keys: set[Hashable]) -> set[Hashable]:

@@ -7,6 +7,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ..common.columns import shortened
 from ..common.words import LITERAL, clip, counted, first_of, joined
 from ..picture import theme
 from ..picture.cards import as_cards
@@ -81,7 +82,7 @@ def _busiest(network: Network, part: GraphPart) -> list[str]:
 
 def _examples(network: Network, part: GraphPart, prefix: str) -> str:
     """Return as many names of members as fit in a line."""
-    names = [clip(name.removeprefix(prefix), _WRAP - 3) for name in _busiest(network, part)]
+    names = [shortened(name.removeprefix(prefix), _WRAP - 3) for name in _busiest(network, part)]
     counts = (
         count for count in range(_EXAMPLES, 1, -1) if len(", ".join(names[:count])) < _WRAP - 2
     )
@@ -159,9 +160,9 @@ def _look(network: Network, part: GraphPart) -> Look:
 
 
 def _agreed(elements: Iterable[Data], name: str) -> str:
-    """Return the colour that all of these have, or ""."""
-    color, *others = {text_of(data.get(name)) for data in elements}
-    return color if not others and _COLOR.fullmatch(color) else ""
+    """Return the colour or word that all of these have, or ""."""
+    value, *others = {text_of(data.get(name)) for data in elements}
+    return value if not others and _COLOR.fullmatch(value) else ""
 
 
 def _add_edges(
@@ -197,14 +198,10 @@ def _add_edges(
                 parts[end].members[0] >= len(network.nodes) for end in (tail, head)
             ):
                 stroke["style"] = "dashed"
-            ways = {text_of(data.get("dir")) for data in some}
-            is_turned = graph.directed and ways == {"back"}  # its arrow is at its tail
-            points_up = is_against != is_turned
-            name = " ".join(map(str, [*stroke.values(), *["up"] * points_up]))
-            links[name] = Link(stroke, "", is_against=points_up)
-            start, end = (head, tail) if is_turned else (tail, head)
-            edge = Edge(f"b{start}", f"b{end}", name, on_spine=entering[head] == 1)
-            edge.has_arrow = graph.directed and ways != {"none"}
+            name = " ".join(map(str, [*stroke.values(), *["up"] * is_against]))
+            links[name] = Link(stroke, "", is_against=is_against)
+            edge = Edge(f"b{tail}", f"b{head}", name, on_spine=entering[head] == 1)
+            edge.has_arrow = graph.directed and _agreed(some, "dir") != "none"
             if not is_merged:
                 edge.result = clip(" ".join(text_of(some[0].get("label")).split()), _WRAP) or None
             scene.edges.append(edge)

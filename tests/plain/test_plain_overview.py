@@ -73,7 +73,7 @@ def test_each_arrow_is_real_and_the_rest_are_counted(name):
     network, parts, scene = folded(SHAPES[name])
     links = order.quotient(network.links, [part.members for part in parts])
     assert all(int(edge.head[1:]) in links[int(edge.tail[1:])] for edge in scene.edges)
-    left_out = re.findall(r"([\d,]+) (?:arrow|weaker line)", " ".join(scene.caption))
+    left_out = re.findall(r"([\d,]+) (?:arrow|line)", " ".join(scene.caption))
     real = sum(map(len, links.values())) // (1 if network.graph.directed else 2)
     assert (
         len({(e.tail, e.head) for e in scene.edges})

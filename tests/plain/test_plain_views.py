@@ -1,6 +1,7 @@
 """`plain.draw` and `plain.text`: their sources, their options and their text."""
 
 import copy
+import re
 
 import pytest
 
@@ -148,3 +149,67 @@ def test_a_view_that_leaves_nothing_says_so(format, dot):
 def test_a_deep_tree_has_short_lines():
     lines = plain.text({n: [n + 1] for n in range(3000)}, "tree").splitlines()
     assert (max(map(len, lines)) < 100, lines[-1].endswith("3000")) == (True, True)
+
+
+def dot_file(folder, statements):
+    (folder / "graph.dot").write_text(f"digraph {{ {statements} }}")
+    return folder / "graph.dot"
+
+
+def test_what_is_invisible_implies_nothing(tmp_path):
+    path = dot_file(tmp_path, "a -> {b c}; gap [style=invis]; b -> c -> gap [style=invis]")
+    assert len(plain.draw(path).pairs()) == 4
+    assert plain.draw(path, reduce=True).pairs() == [("a", "b"), ("a", "c")]
+    assert len(plain.draw(path, fold="auto").pairs()) == 2
+    assert plain.text(path, "tree", focus="c", depth=0).splitlines()[:3] == [
+        "a",
+        "├─ c",
+        "└─ 1 more edge",
+    ]
+    assert plain.text(path).splitlines()[:2] == [
+        "3 nodes · 2 edges · 1 root · no cycles",
+        "Left out 1 invisible node and 2 invisible edges",
+    ]
+
+
+def test_an_edge_goes_the_way_of_its_arrow(tmp_path):
+    path = dot_file(tmp_path, "Base -> Derived [dir=back, arrowtail=empty]")
+    assert plain.draw(path).pairs() == [("Base", "Derived")]
+    assert plain.text(path, "tree") == "Derived\n└─ Base\n"
+    assert "Derived -> Base [dir=forward, arrowhead=empty]" in str(plain.draw(path, focus="Base"))
+
+
+def test_a_package_that_is_not_installed_is_only_counted():
+    needs = {"optional": {}, "lost": {"required": "^1", "missing": True}, "b": {}}
+    packages = {"a": {"version": "1", "dependencies": needs}, "b": {"version": "2"}}
+    source = {"name": "r", "dependencies": packages}
+    assert plain.draw(source).pairs() == [("r", "a"), ("r", "b")]
+    assert "Left out 2 packages listed as not installed" in plain.text(source)
+    assert plain.draw({"name": "r", "dependencies": {"a": {}}}).pairs() == [("r", "a")]
+
+
+def test_a_summary_says_that_it_is_of_a_focus():
+    assert plain.text(APP, focus="db").splitlines()[1] == "In focus: 2 of 5 nodes"
+
+
+def test_a_node_is_found_by_the_name_that_is_printed(tmp_path):
+    path = dot_file(tmp_path, r'f [label="Flask\n3.1"]; s [shape=record, label="{App|run()}"]; x')
+    assert list(plain.draw(path, hide=["Flask", "App"])) == ["x"]
+    old = {"version": "1", "dependencies": {"c": {"version": "1"}}}
+    source = {"name": "r", "dependencies": {"a": old, "c": {"version": "2"}}}
+    assert list(plain.draw(source, hide="c")) == ["r", "a"]
+
+
+def test_text_can_be_read_on_the_colours(tmp_path):
+    path = dot_file(tmp_path, "a [fontcolor=white, kind=x]")
+    assert "fontcolor=white" not in str(plain.draw(path, color_by="kind"))
+    edges = [{"source": 0, "target": n, "load": n} for n in range(1, 11)]
+    legend = str(plain.draw(edges, color_by="load"))
+    assert re.search('COLOR="white"[^>]*>9 to 10', legend)
+    assert re.search('COLOR="#1B2330"[^>]*>1 to 2', legend)
+
+
+def test_numbered_leaves_are_grouped_in_their_order():
+    lines = plain.text({0: list(range(1, 301))}, "tree", fold="auto").splitlines()
+    bounds = [int(n) for line in lines[1:] for n in re.findall(r"\d+", line)[:2]]
+    assert bounds == sorted(bounds) and (bounds[0], bounds[-1]) == (1, 300)
