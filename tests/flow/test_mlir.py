@@ -11,7 +11,7 @@ from dotgen import flow
 from dotgen.flow.costs.measure import measure
 from dotgen.flow.ir.graph import all_ops
 from dotgen.flow.ir.operators import family
-from dotgen.flow.model import CAPTURED, GraphError
+from dotgen.flow.model import AFTER, CAPTURED, GraphError
 from dotgen.flow.readers.mlir import log, names
 from support import DATA, ROOT, quick_and_slow
 
@@ -123,6 +123,66 @@ def test_tosa_and_linalg_are_counted_unless_a_product_may_hide_in_a_loop():
     assert "unknown cost (func.call, arith.mulf)" in flow.text(MLIR / "scf.mlir", "summary")
 
 
+@pytest.mark.parametrize("kind", ["tensor", "memref"])
+@pytest.mark.parametrize(
+    ("name", "shapes", "multiply_adds"),
+    [
+        ("matmul_transpose_a", "3x2 3x5 2x5", 2 * 3 * 5),
+        ("batch_matmul_transpose_b", "7x2x3 7x5x3 7x2x5", 7 * 2 * 3 * 5),
+        ("matvec", "2x3 3 2", 2 * 3),
+        ("batch_reduce_matmul", "7x2x3 7x3x5 2x5", 7 * 2 * 3 * 5),
+        ("mmt4d", "2x3x4x8 5x3x6x8 2x5x4x6", 8 * 24 * 30),
+        ("conv_2d_nhwc_hwcf", "1x6x6x3 3x3x3x8 1x4x4x8", 16 * 8 * 27),
+        ("conv_2d_ngchw_gfchw", "1x2x3x6x6 2x4x3x3x3 1x2x4x4x4", 16 * 8 * 27),
+    ],
+)
+def test_the_products_of_linalg(kind, name, shapes, multiply_adds, saved):
+    a, b, c = (f"{kind}<{shape}xf32>" for shape in shapes.split())
+    line = f"linalg.{name} ins(%a, %b : {a}, {b}) outs(%c : {c})"
+    text = function(
+        f"%r = {line} -> {c}" if kind == "tensor" else line, f"%a: {a}, %b: {b}, %c: {c}"
+    )
+    assert measure(flow.load(saved(text))).totals["flops"] == 2 * multiply_adds
+
+
+BUFFER = "memref<4xf32>"
+BUFFERS = f"%a: {BUFFER}, %b: {BUFFER}, %c: {BUFFER}, %i: index, %x: f32"
+LOAD = f"%v = memref.load %b[%i] : {BUFFER}"
+
+
+@pytest.mark.parametrize(
+    ("text", "writer"),
+    [
+        (f"memref.store %x, %b[%i] : {BUFFER}", "memref.store"),
+        (f"memref.store %x, %a[%i] : {BUFFER}", None),
+        (f"%w = memref.load %b[%i] : {BUFFER}", None),
+        (f"memref.copy %a, %b : {BUFFER} to {BUFFER}", "memref.copy"),
+        (f"memref.copy %b, %a : {BUFFER} to {BUFFER}", None),
+        (f"linalg.exp ins(%b : {BUFFER}) outs(%a : {BUFFER})", None),
+        (f"linalg.x ins(%a : {BUFFER}) outs(%b, %c : {BUFFER}, {BUFFER})", "linalg.x"),
+        (
+            '"linalg.x"(%a, %b, %c) <{operandSegmentSizes = array<i32: 1, 2>}> '
+            f": ({BUFFER}, {BUFFER}, {BUFFER}) -> ()",
+            "linalg.x",
+        ),
+        (
+            f"%s = memref.cast %b : {BUFFER} to memref<?xf32>\n"
+            "memref.store %x, %s[%i] : memref<?xf32>",
+            "memref.store",
+        ),
+        (f"scf.for %k = %i to %i step %i {{\nmemref.store %x, %b[%k] : {BUFFER}\n}}", "scf.for"),
+        (f"scf.for %k = %i to %i step %i {{\n%w = memref.load %b[%k] : {BUFFER}\n}}", None),
+    ],
+)
+def test_a_load_follows_the_last_write_to_its_memref(text, writer, saved):
+    written = saved(function(f"{text}\n{LOAD}", BUFFERS))
+    load = ops_of(flow.load(written))["%v"]
+    after = [ref[0] for ref, name in zip(load.inputs, load.input_names) if name == AFTER]
+    assert after == [writer] * bool(writer)
+    reordered = saved(function(f"{LOAD}\n{text}", BUFFERS), "b.mlir")
+    assert bool(flow.diff(written, reordered)) == bool(writer)
+
+
 @pytest.mark.parametrize(
     ("type_", "dtype", "shape"),
     [
@@ -191,6 +251,8 @@ def test_globals_and_nested_modules(saved):
     assert [f.name for f in program.functions] == ["main", "inner::f", "module"]
     assert ops_of(program)["func.call"].bodies == {"calls": "inner::f"}
     assert measure(program).totals["params"] == 81
+    summary = flow.text(program, "summary")
+    assert "no op uses" not in summary and "output  func.call" not in summary
     other = saved(text.replace("AA", "BB"), "b.mlir")
     assert not flow.diff(saved(text), other)
     assert flow.diff(saved(text), other, weights=True)

@@ -7,7 +7,7 @@ import pytest
 
 from dotgen import flow
 from dotgen.flow.costs.measure import measure
-from dotgen.flow.model import CAPTURED
+from dotgen.flow.model import AFTER, CAPTURED
 from support import DATA, framework
 
 jax = framework("jax")
@@ -59,7 +59,9 @@ def is_one_operator(body):
 def our_region(functions, name, captured=(), count=0):
     listed, numbers = [], {}
     for op in functions[name].ops:
-        operands = [numbers[ref] for ref in op.inputs]
+        operands = [
+            numbers[ref] for ref in op.inputs[: len(op.inputs) - op.input_names.count(AFTER)]
+        ]
         types = [(value.dtype, value.shape) for value in op.outputs]
         if op.type == CAPTURED:
             numbers[op.id, 0] = captured[op.notes["index"]]

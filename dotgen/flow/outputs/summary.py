@@ -200,7 +200,10 @@ def _remarks(summary: Summary, view: View) -> Iterator[str]:
         cause = "was stored without its weights" if is_stored else "does not mark its weights"
         yield f"Params are unknown: this graph {cause}."
     elif unused := sum(
-        o.amount for o in view.costs.measured["params"].owned if o.user == o.constant
+        o.amount
+        for o in view.costs.measured["params"].owned
+        # Elsewhere it may be a global, to which ops refer by its name.
+        if o.user == o.constant and o.user[0] == view.program.functions[0].name
     ):
         yield f"Of the params, {unused:,} are in weights that no op uses."
     loose = [m for m in view.modules.by_scope[()].own if family(m.op) == "linear"]

@@ -133,7 +133,9 @@ def _outputs(entry: Context) -> list[Terminal]:
     # MegEngine marks none.
     used = {producer for producer, _ in entry.used}
     ends = [op for op in entry.function.ops if op.role == "op" and op.id not in used]
-    return [Terminal(op.id, op.name or op.id, types_text(results(op, ()))) for op in ends]
+    return [
+        Terminal(op.id, op.name or op.id, types_text(results(op, ()))) for op in ends if op.outputs
+    ]
 
 
 def _precision(

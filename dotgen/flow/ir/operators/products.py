@@ -60,6 +60,8 @@ class SizedOp(NamedTuple):
         return math.prod(self.shape(slot)[:-1])
 
     def result(self) -> Shape:
+        if self.op.type.startswith("linalg.") and not self.op.outputs:
+            return self.shape(-1)  # on memrefs, it writes to its last operand
         return _symbolic(self.op.outputs[0].shape if self.op.outputs else None)
 
     def setting(self, *names: str) -> Any:
@@ -133,8 +135,8 @@ def dot_general(node: SizedOp) -> Count:
 
 
 def rows_by_columns(node: SizedOp) -> Count:
-    """Count a product whose operands may be transposed. One with no result writes to its third."""
-    result = node.result() if node.op.outputs else node.shape(2)
+    """Count a product whose operands may be transposed."""
+    result = node.result()
     if len(node.shape(0)) != len(result):
         raise NoRule  # its left operand is broadcast
     return node.size(0) * result[-1]
@@ -205,7 +207,8 @@ def _convolved(node: SizedOp, image: Shape, weight: Shape, *layout_keys: str) ->
     stated = filter(None, map(facts.get, (*layout_keys, "data_layout", "format")))
     axes = [axis for axis in str(next(stated, "")) if axis.isalpha()]  # as in `NCHW4c`
     if len(axes) == len(image):
-        return math.prod([*weight, *(size for axis, size in zip(axes, image) if axis not in "Cc")])
+        # The weight already has the axes of channels and of groups.
+        return math.prod([*weight, *(size for axis, size in zip(axes, image) if axis not in "CcG")])
     if axes or not node.is_channels_first:
         raise NoRule
     has_axis_of_groups = len(weight) > len(image) > 3 and weight[0] * weight[1] == image[1]

@@ -14,7 +14,8 @@ from ...ir.interface import ARGUMENT, terminals
 from ...ir.weights import is_float
 from ...model import CAPTURED, Function, GraphError, Op, Program, Ref
 from ..digests import Unread, text_digest
-from . import forms, names, stablehlo, syntax, values
+from ..memory import Effects, Memory
+from . import buffers, forms, names, stablehlo, syntax, values
 from .forms import Argument, Form
 from .log import Dump
 from .syntax import Item, Nest, Parsed, error, inside, split
@@ -177,6 +178,7 @@ class _Region:
         self.refs: dict[str, Ref] = {}  # of its own values, and of those that it has captured
         self.types: ChainMap[str, str | None] = outer.types.new_child() if outer else ChainMap()
         self.captured: dict[str, Op] = {}
+        self.memory = Memory()
         module.functions.append(self.function)
 
     def read(
@@ -201,6 +203,7 @@ class _Region:
                 name = str(attrs.get("jax.result_info") or "result")
                 op = Op(name, "Output", [self.find(operand)], role="output", attrs=attrs)
                 self.define(op, [], [], last.line)
+                self.memory.add(op, Effects())
 
     def define(self, op: Op, results: list[str], types: list[str | None], line: int) -> None:
         op.id, op.outputs = self.ids.claim(op.id), [*map(values.typed_value, types)]
@@ -232,16 +235,19 @@ class _Region:
         if _ONLY_ARRANGES.fullmatch(str(op.attrs.get(forms.TEXT))):
             note_fact(op, forms.TEXT, " ".join(re.findall(r"[][%\w]+", op.attrs.pop(forms.TEXT))))
         op.inputs = [self.find(name) for name in form.operands]
+        writes, views = buffers.effects(form, self.types)
         if form.regions and not _HAS_IMPLIED_REGION.fullmatch(form.name):
-            self.add_bodies(op, form)
+            writes = [*writes, *self.add_bodies(op, form)]
         if form.name.endswith((".call", ".composite")):
             self.link_callee(op)
         self.define(op, form.results, form.types, form.line)
+        self.memory.add(op, Effects(writes, views))
         if form.literal:
             self.make_constant(op, form.literal)
 
-    def add_bodies(self, op: Op, form: Form) -> None:
-        count, slots = len(form.regions), dict[str, int]()
+    def add_bodies(self, op: Op, form: Form) -> list[int]:
+        """Read the op's regions, and return the slots of the captured memrefs that they write."""
+        count, slots, written = len(form.regions), dict[str, int](), list[int]()
         operator = form.name.rpartition(".")[2]
         purposes = _PURPOSES.get(operator, ()) or ["body"] * (count == 1)
         for at, region in enumerate(form.regions):
@@ -257,12 +263,15 @@ class _Region:
             if count == 1 and form.name.startswith(stablehlo.DIALECTS) and body.only_operator():
                 op.attrs["applies"] = body.only_operator()  # as the short form of `reduce` says
                 self.module.functions.pop()
-                return
+                return []
             op.bodies[purpose] = body.function.name
             for name, inner in body.captured.items():
                 inner.notes["index"] = slots.setdefault(name, len(op.inputs) + len(slots))
+                if inner.id in body.memory.last_write:
+                    written.append(slots[name])
         op.input_names = [""] * len(op.inputs) + ["captured"] * len(slots) if slots else ()
         op.inputs = [*op.inputs, *(self.find(name) for name in slots)]
+        return written
 
     def only_operator(self) -> str | None:
         """Return the operator of a body that only applies it to its two arguments."""

@@ -14,6 +14,7 @@ from ...ir.graph import UniqueNames
 from ...ir.weights import TRAINED, looks_like_weight
 from ...model import Function, GraphError, Op, Program, Ref, Value
 from ..digests import note_digest
+from ..memory import Effects
 from . import opaque, parameters, provenance, values, writes
 from .graphs import FxGraph, find_graphs, look_up
 from .results import result_keys
@@ -69,7 +70,7 @@ class _FxReader:
         self.paths = paths
         self.tensors = tensors
         self.weights = weights  # whether to take digests of them
-        self.effects: dict[str, writes.Effects] = {}
+        self.effects: dict[str, Effects] = {}
         self.signature = getattr(graph.exported, "graph_signature", None)
         self.specs = {spec.arg.name: spec for spec in getattr(self.signature, "input_specs", ())}
         self.nodes = {node.name: node for node in graph.nodes}

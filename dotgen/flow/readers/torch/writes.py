@@ -1,15 +1,16 @@
-"""In-place writes as dataflow: who reads a tensor, or a view of it, depends on the last write."""
+"""Tells which operands a torch call writes in place, and which its result is a view of."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from ....common.words import word_set
-from ...ir.graph import output, padded_names
+from ...ir.graph import by_ids, output
 from ...ir.operators import Trait, has, short_type
-from ...model import AFTER, Function, Op
+from ...model import Function, Op
+from ..memory import Effects, Memory
 
 _AUGMENTED = re.compile(r"i(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)")
 # Without a schema, these are the functions, methods and modules whose result may share the memory
@@ -23,13 +24,6 @@ _VIEWS = word_set(
 )
 _TENSOR_ATTRIBUTES = ("T", "mT", "H", "mH", "data", "real", "imag")
 _LIST_ITEM = re.compile(r"\[\d+\]$")
-
-
-class Effects(NamedTuple):
-    """What a call does to the memory of its operands, by their slots."""
-
-    writes: Collection[int]
-    views: Collection[int]  # its result may share memory with these
 
 
 def effects(op: Op, schema: Any, target: Any, args: Any) -> Effects:
@@ -71,10 +65,11 @@ def link_writes(functions: list[Function], calls: dict[str, dict[str, Effects]])
     """Give each reader of written memory a further input. Bodies follow their callers."""
     written: dict[str, list[bool]] = {}  # for each function: whether it writes to each input
     for function in reversed(functions):
-        memory = _Memory(function)
+        memory, by_id = Memory(), by_ids(function.ops)
         for op in function.ops:
-            own = calls[function.name].get(op.id, Effects((), ()))
-            memory.add(op, own._replace(writes={*own.writes, *_written_by_bodies(op, written)}))
+            own = calls[function.name].get(op.id, Effects())
+            views = [slot for slot in own.views if not _is_copy(op, slot, by_id)]
+            memory.add(op, Effects({*own.writes, *_written_by_bodies(op, written)}, views))
         inputs = [op.id for op in function.ops if op.role == "input"]
         written[function.name] = [op_id in memory.last_write for op_id in inputs]
 
@@ -91,40 +86,10 @@ def _written_by_bodies(op: Op, written: dict[str, list[bool]]) -> list[int]:
     ]
 
 
-class _Memory:
-    """The writes to each piece of memory, which is known by the op that made it."""
-
-    def __init__(self, function: Function) -> None:
-        self.by_id = {op.id: op for op in function.ops}
-        self.base: dict[str, str] = {}  # of each op's result
-        self.last_write: dict[str, str] = {}  # to each piece
-        self.seen: dict[str, str | None] = {}  # the last write that each op's result depends on
-
-    def add(self, op: Op, effects: Effects) -> None:
-        sources = [ref[0] if ref else op.id for ref in op.inputs]
-        bases = [self.base.get(source, source) for source in sources]
-        missed = {
-            self.last_write[base]: None
-            for source, base in zip(sources, bases)
-            if base in self.last_write and self.seen.get(source) != self.last_write[base]
-        }
-        missed = {write: None for write in missed if write not in sources}
-        if missed and not has(op, Trait.READS_ONLY_SHAPE):
-            op.input_names = [*padded_names(op), *[AFTER] * len(missed)]
-            op.inputs = [*op.inputs, *[(write, 0) for write in missed]]
-        for slot in effects.writes:
-            self.last_write[bases[slot]] = op.id
-        if effects.writes:
-            op.notes["mutates"] = True
-        shared = next(iter(effects.views), None)
-        if shared is not None and not self.is_copy(op, shared):
-            self.base[op.id] = bases[shared]
-            self.seen[op.id] = self.last_write.get(bases[shared])
-
-    def is_copy(self, op: Op, slot: int) -> bool:
-        """Return whether a seeming view is none: a cast that changes the type, or a size."""
-        ref, result = op.inputs[slot], output(op, 0)
-        source = output(self.by_id[ref[0]], ref[1]) if ref else result
-        is_cast = has(op, Trait.MAY_BE_IDLE) and None not in (source.dtype, result.dtype)
-        is_attribute = op.type == "getattr" and op.attrs.get("arg1") not in _TENSOR_ATTRIBUTES
-        return is_attribute or (is_cast and source.dtype != result.dtype)
+def _is_copy(op: Op, slot: int, by_id: Mapping[str, Op]) -> bool:
+    """Return whether a seeming view is none: a cast that changes the type, or a size."""
+    ref, result = op.inputs[slot], output(op, 0)
+    source = output(by_id[ref[0]], ref[1]) if ref else result
+    is_cast = has(op, Trait.MAY_BE_IDLE) and None not in (source.dtype, result.dtype)
+    is_attribute = op.type == "getattr" and op.attrs.get("arg1") not in _TENSOR_ATTRIBUTES
+    return is_attribute or (is_cast and source.dtype != result.dtype)
