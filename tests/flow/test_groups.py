@@ -58,6 +58,22 @@ def test_each_kernel_has_its_ops_once():
     assert totals[0] == totals[1]
 
 
+def test_a_library_call_has_only_its_own_op():
+    source = program(op("x", "Input"), op("relu", "Relu", "x"), op("mm_1", "Gemm", "relu"))
+    kernels = dict.fromkeys(["cpp_fused_0:1", "torch.ops.aten.mm.default:2"], ("mm_1", "relu"))
+    groups = {"cppCodeToPost": kernels}
+    assert scopes(source, groups) == dict(zip(["relu", "mm_1"], kernels))
+    assert "also in" not in flow.text(source, "list", groups=groups)
+
+
+def test_a_backward_graph_gets_none_of_the_forward_kernels():
+    ops = [op("mm_1", "Gemm", "mm"), op("relu", "Relu", "mm_1"), op("neg", "Neg", "relu")]
+    forward = {"cpp_fused_relu_0:1": ["relu"], "extern_kernels.mm:2": ["mm"]}
+    backward = {"extern_kernels.mm:3": ["mm_1"], "cpp_fused_neg_0:4": ["relu", "neg"]}
+    found = scopes(program(op("mm", "Input"), *ops), {"cppCodeToPost": forward | backward})
+    assert found == {name: kernel for kernel, names in backward.items() for name in names}
+
+
 def test_no_box_holds_two_kernels_and_equal_ones_fold(drawn):
     found = scopes(GRAPH, MAPPINGS)
     boxes = viewed(GRAPH, groups=MAPPINGS).functions[0].ops

@@ -116,6 +116,19 @@ def test_operators_writes_and_symbols(read, form, is_dynamic):
     assert_all_forms(read, source)
 
 
+def test_new_tensors_and_an_unused_parameter(read):
+    class Making(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.unused = torch.nn.Parameter(torch.ones(3, 3))
+
+        def forward(self, x):
+            made = torch.arange(4) + torch.arange(1, 5) + torch.zeros(4) + torch.linspace(0, 1, 4)
+            return x * made + torch.eye(4)
+
+    assert_all_forms(read, torch.export.export(Making(), (torch.ones(4),)))
+
+
 def test_a_change_to_an_unnamed_argument_is_seen(read):
     class Rolling(torch.nn.Module):
         def forward(self, x):
@@ -164,16 +177,23 @@ class Block(nn.Module):
     def forward(self, x):
         return x + self.down(nn.functional.silu(self.up(self.norm(x))))
 
+"""
+INFERENCE = """
 with torch.no_grad():
     torch.compile(nn.Sequential(*[Block() for _ in range(12)]))(torch.ones(4, 8))
 """
+TRAINING = """
+import torch._functorch.config
+
+torch._functorch.config.force_non_lazy_backward_lowering = True  # or it gets no mappings
+torch.compile(nn.Sequential(Block(), Block()))(torch.ones(4, 8))
+"""
 
 
-@pytest.mark.slow
-def test_what_inductor_leaves(tmp_path, run):
+def run_inductor(tmp_path, script):
     if not shutil.which("g++"):
         missing("frameworks", "needs g++, with which Inductor compiles its kernels")
-    (tmp_path / "model.py").write_text(SCRIPT)
+    (tmp_path / "model.py").write_text(SCRIPT + script)
     env = dict.fromkeys(["TORCH_COMPILE_DEBUG", "INDUCTOR_PROVENANCE"], "1")
     env |= {
         "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache"),
@@ -183,6 +203,11 @@ def test_what_inductor_leaves(tmp_path, run):
     with open(tmp_path / "log", "wb") as log:
         command = [sys.executable, "model.py"]
         subprocess.run(command, cwd=tmp_path, env=os.environ | env, stderr=log, check=True)
+
+
+@pytest.mark.slow
+def test_what_inductor_leaves(tmp_path, run):
+    run_inductor(tmp_path, INFERENCE)
     (graph,) = tmp_path.glob("torch_compile_debug/**/fx_graph_transformed.py")
     (mappings,) = graph.parent.glob("*node_mappings.json")
     assert "fx_graph_transformed" in run(graph.parent).out
@@ -193,3 +218,22 @@ def test_what_inductor_leaves(tmp_path, run):
         ops = flow.load(json.loads(flow.text(source, "json", groups=mappings))).functions[0].ops
         assert {op.scope[0] for op in ops if op.scope} == kernels.keys()
     assert re.search(r"× \d+ (extern|cpp)", flow.text(graph, "list", groups=mappings))
+
+
+@pytest.mark.slow
+def test_what_inductor_leaves_of_a_training_step(tmp_path):
+    run_inductor(tmp_path, TRAINING)
+    steps = flow.passes(tmp_path / "torch_compile_debug")
+    stages = [name.rpartition("/")[2] for name, _ in steps if "model__" in name]
+    assert stages == ["fx_graph_readable", "fx_graph_transformed"] * 2
+    kernels = {}
+    for folder in tmp_path.glob("torch_compile_debug/**/model__*"):
+        (mappings,) = folder.glob("*node_mappings.json")
+        stored = flow.text(folder / "fx_graph_transformed.py", "json", groups=mappings)
+        ops = flow.load(json.loads(stored)).functions[0].ops
+        kernels[folder.name.split("_")[3]] = {op.scope[0] for op in ops if op.scope}
+        code = (folder / "output_code.py").read_text()
+        calls = re.findall(r"(?m)^ +(?:\w+ = )?((?:cpp_fused|extern_kernels)[\w.]*)\(", code)
+        drawn = [name.partition(":")[0] for name in kernels[folder.name.split("_")[3]]]
+        assert sorted(drawn) == sorted(calls)
+    assert not kernels["forward"] & kernels["backward"]

@@ -187,7 +187,7 @@ def _with_side_folded(ops: list[Op], side: list[Op]) -> list[Op]:
     if len(side) <= _LARGEST_SIDE:
         return ops
     inside, change = by_ids(side), side[0].change or ""
-    contents = Counter(map(operator, side))
+    contents = Counter(map(operator, [op for op in side if op.role == "op"] or side))
     box = Op(UniqueNames(op.id for op in ops).claim(side[0].id + " …"), work_text(contents))
     box.contents, box.change, box.kind = dict(contents), change, "stretch"
     box.members = [member for op in side for member in members(op)]

@@ -70,7 +70,10 @@ def _names(names: list[str]) -> str:
     if len(names) > 2:
         names = [names[0], f"{len(names) - 1:,} more"]
     text = " and ".join(names)
-    return text if len(text) <= WORD else f"{text[: WORD // 3]}…{text[WORD // 3 + 1 - WORD :]}"
+    if len(text) <= WORD:
+        return text
+    kept = 0 if "/" in text else WORD // 3  # paths differ at their ends
+    return f"{text[:kept]}…{text[kept + 1 - WORD :]}"
 
 
 def _remark(step: Outcome, room: int) -> str:

@@ -18,6 +18,8 @@ from .table import Step, load, steps_in
 _SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w*?(\.gz)?\Z")
 _NUMBER = re.compile(r"(?<![A-Za-z])([A-Za-z]*)(\d+)(?=([A-Za-z]?))")  # and the letters round it
 _INDUCTOR_FOLDER = re.compile(r"model__\d+_(?:forward|backward|inference)_.*")  # one for each graph
+# Beside Inductor's dumps, these hold the same graphs again.
+_INDUCTOR_COPY = re.compile(r"fx_graph_runnable\.py|dedicated_log_torch_trace\w*\.log")
 _DTYPES = word_set("bf f float fp i int q uint")
 
 
@@ -35,7 +37,9 @@ def passes_at(path: str, weights: bool = False) -> Passes:
         return Passes([step._replace(name=step.name or stem) for step in steps])
     with files.naming(path):
         paths = list(_files_in(path))
-        dumps = {file: steps for file in paths if (steps := steps_in(str(file), weights))}
+        is_inductors = any(file.name == "fx_graph_readable.py" for file in paths)
+        wanted = [f for f in paths if not (is_inductors and _INDUCTOR_COPY.fullmatch(f.name))]
+        dumps = {file: steps for file in wanted if (steps := steps_in(str(file), weights))}
         if not dumps:
             raise GraphError(
                 f"this folder holds no graph that dotgen reads, in {counted(len(paths), 'file')}; "
@@ -47,7 +51,7 @@ def passes_at(path: str, weights: bool = False) -> Passes:
             Step(
                 names[file] + (f": {name}" if len(dumps[file]) > 1 else ""),
                 read,
-                "".join(_INDUCTOR_FOLDER.findall(file.parent.name)) + lineage,
+                str(file.parent) * bool(_INDUCTOR_FOLDER.fullmatch(file.parent.name)) + lineage,
             )
             for file in _in_order(names)
             for name, read, lineage in dumps[file]

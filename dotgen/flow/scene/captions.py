@@ -60,7 +60,7 @@ def _not_drawn(view: View) -> str:
     )
     gone = sum(program.omitted.values())
     reasons = [clip(reason, SHORT_NAME) for reason in program.omitted if reason != INLINED]
-    why = ", or ".join(first_of(reasons, _MOST_REASONS)) if reasons else "that copy constants"
+    why = ", or ".join(first_of(reasons, _MOST_REASONS)) if reasons else "copying constants"
     if view.size is None:  # an old stored view does not tell how many of them were ops
         parts.append(f"{gone:,} nodes {why if reasons else INLINED}" if gone else "")
     else:

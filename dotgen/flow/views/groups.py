@@ -13,6 +13,7 @@ from ...dot.errors import warn
 from ..ir.graph import all_ops, producers
 from ..ir.scopes import GROUP
 from ..model import Function, GraphError, Op, Program
+from .kernels import corrected
 
 _ALSO_IN = "also in"  # a note: the other groups that list the op, as kernels that recompute it do
 Key = tuple[str, str]  # the name of a function, and an op's id
@@ -40,7 +41,7 @@ def _grouped(program: Program, document: object) -> Program:
     keys = _keys_by_name(program)
     homes: dict[Key, dict[str, None]] = {}
     unmatched: dict[str, None] = {}
-    groups = _groups_in(document, keys)
+    groups = _groups_in(document, keys, program.functions[0])
     # A group of one op has first claim to it, as it would otherwise not be drawn.
     for group in sorted(groups, key=lambda group: len(set(groups[group])) > 1):
         for name in groups[group]:
@@ -82,12 +83,13 @@ def _is_inductors(document: Any) -> bool:
     return isinstance(document.get(_KERNELS), Mapping)
 
 
-def _groups_in(document: object, known: Mapping[str, Key]) -> dict[str, list[str]]:
+def _groups_in(document: object, known: Mapping[str, Key], entry: Function) -> dict[str, list[str]]:
     if not isinstance(document, Mapping):
         raise GraphError(f"groups must map each name to a list of ops, not {quoted(document)}")
     if not _is_inductors(document):
         return _lists(document)
-    kernels, origins = _lists(document[_KERNELS]), _lists(document.get(_ORIGINS, {}))
+    kernels = corrected(_lists(document[_KERNELS]), {op.id for op in entry.ops if op.role == "op"})
+    origins = _lists(document.get(_ORIGINS, {}))
     # The graph may also be the one that Dynamo traced, from which Inductor's was made.
     traced = {
         kernel: [origin for name in names for origin in origins.get(name, ())]
