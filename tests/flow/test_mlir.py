@@ -410,6 +410,11 @@ def test_other_output_and_a_last_dump_that_is_cut_short(run, saved):
     assert f"line {line}: '{{' is not closed" in done.err
 
 
+def test_a_log_with_no_break_spaces_in_a_header(saved):
+    copied = saved(sample("after.log.gz").replace(" ", "\xa0", 9))
+    assert [name for name, _ in flow.passes(copied)] == [*PASSES, LAST_PASS]
+
+
 def test_the_manual_shows_what_a_log_prints(run):
     assert run(MLIR / "after.log.gz").out in (ROOT / "docs/mlir.md").read_text(encoding="utf-8")
 

@@ -26,6 +26,7 @@ class Dump:
 
 def split(text: str) -> Iterator[tuple[str, tuple[Dump, ...]]]:
     """Yield each step's name, with the last dump of the module and then those of its functions."""
+    text = text.replace("\xa0", " ")  # from a web page, as MLIR itself prints only ASCII
     if not _HEADER.search(text):
         yield "", (Dump(text),)
         return
