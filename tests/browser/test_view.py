@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -23,7 +24,8 @@ g.view()
 
 def viewed(folder, *options):
     """Run the program in `folder`, and give what the browser printed."""
-    profile = f"--user-data-dir={folder.parent / 'profile'}"
+    # A new profile, as the last browser's helper processes may still hold theirs.
+    profile = f"--user-data-dir={tempfile.mkdtemp(dir=folder.parent)}"
     command = shlex.join([find_chromium(), "--headless", "--no-sandbox", profile, *QUIET, *options])
     settings = {"BROWSER": f"{command} %s", "PYTHONPATH": str(ROOT), "TMPDIR": str(folder.parent)}
     program = [sys.executable, "-W", "error", "-c", PROGRAM]
