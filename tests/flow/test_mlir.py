@@ -415,6 +415,14 @@ def test_a_log_with_no_break_spaces_in_a_header(saved):
     assert [name for name, _ in flow.passes(copied)] == [*PASSES, LAST_PASS]
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", "\x1b[0m\n\x1b[1;32m"])
+def test_a_log_as_a_terminal_left_it(run, saved, line_end):
+    text = sample("after.log.gz")
+    plain = run(saved(text, "a.log"))
+    done = run(saved(text.replace("\n", line_end), "a.log"))
+    assert done.code == 0 and done.out == plain.out
+
+
 def test_the_manual_shows_what_a_log_prints(run):
     assert run(MLIR / "after.log.gz").out in (ROOT / "docs/mlir.md").read_text(encoding="utf-8")
 

@@ -24,6 +24,7 @@ from .common import fx_graph_of
 
 _lazy = partial(lazy, __name__)
 _SHOWN_START = 20  # characters of a file that nothing reads
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LOG_TAG = re.compile(r'\[\w[^][\n"]*\][ \t]*\S')  # as in `[rank0]: …`, which is no JSON list
 # The header of a dump, or the start of a module, a function or an op.
 _MLIR = (
@@ -221,7 +222,7 @@ def _steps_of_text(content: files.Content, weights: bool, path: str | None = Non
     if "\0" in content.text:
         return []
     text = content.whole().decode(json.detect_encoding(content.head), "replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _TERMINAL_COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     reader = _reader_of(Takes.TEXT, text)
     if reader is None:
         return []

@@ -10,7 +10,6 @@ from ....model import GraphError
 
 Line = tuple[int, str]  # its number in the file, and its text
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADING = re.compile(r"===== (.{1,200}?)(?:_[0-9a-f]{8}_[0-9a-f_]{27})? =====")
 _CLASS = re.compile(r"class (\S{1,200})\(torch\.nn\.Module\):")
 _NODE = re.compile(r"%\w+ : ")
@@ -41,7 +40,7 @@ class Printed:
 
 def split(text: str) -> Iterator[tuple[str, Printed]]:
     """Yield each graph, named by the heading above it, or else by its class."""
-    lines = _COLOUR.sub("", text).split("\n")
+    lines = text.split("\n")
     heading = name = compile_id = traced = ""
     at = count = 0
     while at < len(lines):
